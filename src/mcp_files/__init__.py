@@ -1,0 +1,1 @@
+"""File transfer for the Model Context Protocol."""

@@ -1,0 +1,3 @@
+from mcp_files.cli import main
+
+main()
