@@ -1,0 +1,219 @@
+"""An HTTP/1.1 client that sends exactly what it is given, whole or broken, within a bound on time and size."""
+
+import asyncio
+import ssl
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import h11
+
+from .model import Violation
+from .transcript import Message, Traffic, record
+
+Headers = Sequence[tuple[str, str]]
+
+MAX_RESPONSE_BYTES = 32 * 1024 * 1024
+
+
+class NoAnswer(Violation):
+    """The peer hung up, could not be reached, or sent what cannot be read. It is never a correct refusal."""
+
+    def __init__(self, actual: str) -> None:
+        super().__init__("an answer", actual)
+
+
+class TimedOut(NoAnswer):
+    pass
+
+
+class TooLong(NoAnswer):
+    pass
+
+
+def header(headers: Headers, name: str) -> str | None:
+    return next((value for key, value in headers if key.lower() == name.lower()), None)
+
+
+def media_type(content_type: str | None) -> str:
+    return (content_type or "").partition(";")[0].strip().lower()
+
+
+@dataclass(frozen=True)
+class Request:
+    """`Host` and, for a body, `Content-Length` are added unless listed. List `Transfer-Encoding` to send chunks."""
+
+    method: str
+    url: str
+    headers: Headers = ()
+    body: bytes = b""
+
+    def header(self, name: str) -> str | None:
+        return header(self.headers, name)
+
+
+@dataclass
+class Response:
+    status: int
+    headers: Headers = ()
+    body: bytes = b""
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    def header(self, name: str) -> str | None:
+        return header(self.headers, name)
+
+    def __str__(self) -> str:
+        return f"HTTP {self.status}"
+
+
+Midway = Callable[[], Awaitable[object]]
+Reader = Callable[[Response, bytes], Awaitable[bool]]
+
+
+class Http:
+    """Opens a connection for each request and never follows a redirect."""
+
+    def __init__(self, ca_file: Path | None = None, timeout: float = 10.0) -> None:
+        self.ca_file = ca_file
+        self.timeout = timeout
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        context = ssl.create_default_context()
+        if self.ca_file:
+            context.load_verify_locations(self.ca_file)
+        return context
+
+    async def send(
+        self,
+        request: Request,
+        *,
+        addresses: Sequence[str] = (),
+        midway: Midway | None = None,
+        reader: Reader | None = None,
+    ) -> Response:
+        """Send the request and record the exchange.
+
+        `addresses` are connected to in place of the URL's host. `midway` is awaited with half the body sent: it
+        stalls the request, or cuts it short by raising. `reader` is given each piece of the response's body, and
+        ends the reading by returning true.
+        """
+        traffic = Traffic(Message(f"{request.method} {request.url}", _framed(request), request.body))
+        record(traffic)
+        try:
+            response = await self._exchange(request, addresses, midway, reader)
+        except NoAnswer as failure:
+            traffic.response = Message(f"({failure.actual})")
+            raise
+        traffic.response = Message(str(response), response.headers, response.body)
+        return response
+
+    async def send_cut_short(self, request: Request, *, addresses: Sequence[str] = ()) -> None:
+        """Announce the whole body, send half of it and hang up."""
+
+        async def hang_up() -> None:
+            raise _CutShort("the suite hung up with half the body sent")
+
+        try:
+            await self.send(request, addresses=addresses, midway=hang_up)
+        except _CutShort:
+            return
+
+    async def _exchange(
+        self, request: Request, addresses: Sequence[str], midway: Midway | None, reader: Reader | None
+    ) -> Response:
+        connection = h11.Connection(h11.CLIENT)
+        try:
+            wire = _serialize(connection, request)
+            async with asyncio.timeout(self.timeout):
+                incoming, outgoing = await self._connect(request.url, addresses)
+            try:
+                if midway:
+                    half = len(wire) - (len(request.body) + 1) // 2
+                    outgoing.write(wire[:half])
+                    wire = wire[half:]
+                    await midway()
+                outgoing.write(wire)
+                async with asyncio.timeout(self.timeout):
+                    return await _read_response(connection, incoming, reader)
+            finally:
+                outgoing.transport.abort()
+        except TimeoutError:
+            raise TimedOut(f"none within {self.timeout:g} s") from None
+        except ssl.SSLCertVerificationError as error:
+            raise NoAnswer(f"an untrusted certificate ({error.verify_message}); see --ca-file") from None
+        except (OSError, UnicodeError) as error:
+            raise NoAnswer(f"a failed connection ({error})") from None
+        except h11.RemoteProtocolError as error:
+            closed = connection.trailing_data[1]
+            raise NoAnswer("a connection closed early" if closed else f"broken HTTP ({str(error)[:80]})") from None
+        except h11.LocalProtocolError:
+            raise NoAnswer("a URL or header that HTTP cannot carry") from None
+
+    async def _connect(self, url: str, addresses: Sequence[str]) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        parts = urlsplit(url)
+        secure = parts.scheme == "https"
+        try:
+            return await asyncio.open_connection(
+                addresses[0] if addresses else parts.hostname,
+                parts.port or (443 if secure else 80),
+                ssl=self.tls if secure else None,
+                server_hostname=parts.hostname if secure else None,
+            )
+        except OSError:
+            if len(addresses) > 1:
+                return await self._connect(url, addresses[1:])
+            raise
+
+
+class _CutShort(NoAnswer):
+    pass
+
+
+def _framed(request: Request) -> Headers:
+    headers = list(request.headers)
+    if request.header("host") is None:
+        headers.insert(0, ("Host", urlsplit(request.url).netloc.rpartition("@")[2]))
+    is_framed = request.header("content-length") or request.header("transfer-encoding")
+    if not is_framed and (request.body or request.method in ("PUT", "POST")):
+        headers.append(("Content-Length", str(len(request.body))))
+    return headers
+
+
+def _serialize(connection: h11.Connection, request: Request) -> bytes:
+    parts = urlsplit(request.url)
+    target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    headers = [(name.encode(), value.encode("latin-1")) for name, value in _framed(request)]
+    head = connection.send(h11.Request(method=request.method, target=target, headers=headers))
+    if request.header("transfer-encoding") and request.body:
+        return head + connection.send(h11.Data(request.body)) + connection.send(h11.EndOfMessage())
+    # Written past h11, which would refuse a body that its Content-Length belies.
+    return head + request.body
+
+
+async def _read_response(connection: h11.Connection, incoming: asyncio.StreamReader, reader: Reader | None) -> Response:
+    response = Response(0)
+    body = bytearray()
+    received = 0
+    while not isinstance(event := connection.next_event(), h11.EndOfMessage):
+        if event is h11.NEED_DATA:
+            data = await incoming.read(256 * 1024)
+            received += len(data)
+            if received > MAX_RESPONSE_BYTES:
+                raise TooLong(f"a response of more than {MAX_RESPONSE_BYTES} bytes")
+            connection.receive_data(data)
+            await asyncio.sleep(0)  # A flood never makes `read` wait, and only a wait lets the time-out fire.
+        elif isinstance(event, h11.Response):
+            headers = [(name.decode(), value.decode("latin-1")) for name, value in event.headers.raw_items()]
+            response = Response(event.status_code, headers)
+        elif isinstance(event, h11.Data):
+            body += event.data
+            if reader and await reader(response, bytes(event.data)):
+                break
+    response.body = bytes(body)
+    return response

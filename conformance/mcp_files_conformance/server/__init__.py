@@ -1,0 +1,1 @@
+"""Checking a server: reaching it, finding its file tools, and the stimuli, checks and probes."""
