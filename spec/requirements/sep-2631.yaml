@@ -246,7 +246,7 @@ texts:
         level: MUST
         role: server
         rule: The authorization has a `FileValue` as `file`, a descriptor as `upload` and perhaps one as `download`.
-          A descriptor has `transport`, `method` and `url`.
+          A descriptor has at least a `url`.
         fingerprints: [6a2b597bf8d5, 327f53bea7e0, 31a7906c9484, dcd7556abe7d, 748e75672331]
 
       - id: sep.upload.follow-descriptor
