@@ -7,7 +7,8 @@ texts:
         section: Negotiation
         level: MUST
         role: client
-        rule: A client that can upload names the extension, with empty settings, in each request that could need it.
+        rule: A client that can upload names the extension, with empty settings, in each request that could need
+          it.
         fingerprints: [08a08b1ac37b, 0d5d8f5b8838]
 
       - id: earlier.negotiation.advertise
@@ -50,8 +51,8 @@ texts:
         section: File arguments
         level: MUST
         role: server
-        rule: Put `x-mcp-file` on an object schema, an array's items included; its `accept` is a list of strings and
-          its `maxSize` a number.
+        rule: Put `x-mcp-file` on an object schema, an array's items included; its `accept` is a list of strings
+          and its `maxSize` a number.
         fingerprints: [84d3a75c83dc, af509ccb460c, 52b762d237f7, d5014cacddf2, 6229375e2738]
 
       - id: earlier.arguments.schema-requires-shape
@@ -132,8 +133,8 @@ texts:
         section: Initial call
         level: MUST
         role: host
-        rule: Before the call, get consent (the user's, or the operator's policy if unattended) for the file to reach
-          the server and its storage.
+        rule: Before the call, get consent (the user's, or the operator's policy if unattended) for the file to
+          reach the server and its storage.
         fingerprints: [5cfd3d87728e]
         unobservable: It takes place between the host and its user.
 
@@ -141,8 +142,8 @@ texts:
         section: Initial call
         level: SHOULD
         role: server
-        rule: 'Refuse at once, with a tool error, whatever can be judged without the bytes: destination, quota, `accept`,
-          `maxSize`, a name already taken.'
+        rule: 'Refuse at once, with a tool error, whatever can be judged without the bytes: destination, quota,
+          `accept`, `maxSize`, a name already taken.'
         fingerprints: [d89000d9eccd]
 
       - id: earlier.initial.recheck
@@ -164,9 +165,9 @@ texts:
         section: Upload required
         level: MUST
         role: server
-        rule: Each upload target has `fileId`, an absolute https `url`, `credentials` and perhaps `headers`, and no
-          rule makes a client reject it.
-        fingerprints: [80553a3d7c46, 4662382c7fc1, 15db75f3ebeb, e7660b21b344]
+        rule: Each upload target has `fileId`, an absolute https `url`, `credentials` and perhaps `headers`, and
+          no rule makes a client reject it.
+        fingerprints: [80553a3d7c46, 4662382c7fc1, 15db75f3ebeb, a9a2eed54fb3]
 
       - id: earlier.upload.only-tools-call
         section: Upload required
@@ -207,8 +208,8 @@ texts:
         section: Upload required
         level: MUST
         role: server
-        rule: Tie the state, protected as the base protocol demands, to the principal, the tool, every argument and
-          the files' present targets.
+        rule: Tie the state, protected as the base protocol demands, to the principal, the tool, every argument
+          and the files' present targets.
         fingerprints: [e829cd31dc5b]
 
       - id: earlier.upload.client-state
@@ -237,7 +238,8 @@ texts:
         section: Upload required
         level: MUST
         role: server
-        rule: A target that writes to the final place holds the body to its size and, if the backend can, to its digest.
+        rule: A target that writes to the final place holds the body to its size and, if the backend can, to its
+          digest.
         fingerprints: [9cb3b303bc06]
         unobservable: The protocol gives no view of where a server keeps a file, or of what becomes of it there.
 
@@ -453,16 +455,16 @@ texts:
         section: Upload targets
         level: MUST
         role: client
-        rule: Refuse `headers` that hold `Authorization`, `Cookie` or a name that Fetch forbids, or that are not valid
-          HTTP.
+        rule: Refuse `headers` that hold `Authorization`, `Cookie` or a name that Fetch forbids, or that are not
+          valid HTTP.
         fingerprints: [0afd3b4fdbe1]
 
       - id: earlier.targets.include-scope
         section: Upload targets
         level: MUST
         role: client
-        rule: Attach the MCP credential only for `include` on the canonical URI's origin, at or below its path; elsewhere,
-          send none or refuse the target.
+        rule: Attach the MCP credential only for `include` on the canonical URI's origin, at or below its path;
+          elsewhere, send none or refuse the target.
         fingerprints: [e9bbc9cc48a5, 186e6a25b47a, a0a6a3f4d123]
 
       - id: earlier.targets.stdio
@@ -484,8 +486,8 @@ texts:
         section: Downloads
         level: MUST
         role: server
-        rule: A download target has an absolute https `url`, `credentials`, and perhaps `headers` and the file's SHA-256
-          as `digest`.
+        rule: A download target has an absolute https `url`, `credentials`, and perhaps `headers` and the file's
+          SHA-256 as `digest`.
         fingerprints: [03d03cf69ebf, 3e2ceee46c47, f43fe59f3b46, 921877134ee8]
 
       - id: earlier.downloads.target-rules

@@ -7,8 +7,8 @@ texts:
         section: Capabilities
         level: MUST
         role: client
-        rule: Name the extension among the client capabilities of each request that could need it, `tools/list` too.
-          A call with only inline files is exempt.
+        rule: Name the extension among the client capabilities of each request that could need it, `tools/list`
+          too. A call with only inline files is exempt.
         fingerprints: [9fe9c60e3533, ac64bdb1db01, a2b59611f2ea, 418f0cd6b0ec]
 
       - id: merged.capabilities.same-settings
@@ -95,9 +95,9 @@ texts:
         section: File Arguments
         level: MUST
         role: server
-        rule: Put `x-mcp-file` on the object schema itself (a property, an array's items, an `anyOf` or `oneOf` branch);
-          its `accept` is a list of strings and its `maxSize` a number.
-        fingerprints: [c6e1bc8f5606, ef38c712bda9, 26b620342e19, 508b1e222e34]
+        rule: Put `x-mcp-file` on the object schema itself (a property, an array's items, an `anyOf` or `oneOf`
+          branch); its `accept` is a list of strings and its `maxSize` a number.
+        fingerprints: [c6e1bc8f5606, ef38c712bda9, 26b620342e19, 508b1e222e34, 746a4f3bd46e]
 
       - id: merged.arguments.find-markers
         section: File Arguments
@@ -120,7 +120,7 @@ texts:
         rule: 'Send each file as a `FileInput`: an `id` of 1 to 128 characters, `mimeType` (`application/octet-stream`
           when not known), the true `size`, and, where given, a SHA-256 `digest` in unpadded base64url and base64
           `data`.'
-        fingerprints: [0dfba88fbbc8, 3c5bd6f23aca, 20ebf9ff3152, dc0a938d279d, 9bbcff8a4d41, ed3a4f9e4739]
+        fingerprints: [0dfba88fbbc8, 3c5bd6f23aca, 20ebf9ff3152, dc0a938d279d, 9bbcff8a4d41, 7e5893712a71]
 
       - id: merged.arguments.unique-ids
         section: File Arguments
@@ -246,8 +246,8 @@ texts:
         section: Initial Call
         level: SHOULD
         role: server
-        rule: 'Refuse at once, with a tool error, whatever can be judged without the bytes: destination, quota, `accept`,
-          `maxSize`.'
+        rule: 'Refuse at once, with a tool error, whatever can be judged without the bytes: destination, quota,
+          `accept`, `maxSize`.'
         fingerprints: [7484898474bb, 48747436d79c]
 
       - id: merged.initial.metadata-untrusted
@@ -282,8 +282,8 @@ texts:
         section: Upload Request
         level: MUST
         role: server
-        rule: 'Answer accepted out-of-band files with `resultType: "upload_required"`, a list of `uploads` and a `requestState`
-          string.'
+        rule: 'Answer accepted out-of-band files with `resultType: "upload_required"`, a list of `uploads` and a
+          `requestState` string.'
         fingerprints: [74a1ee4667e6, 88978eecd17a, dcd59a846776, b562f342cd33]
 
       - id: merged.upload.target-shape
@@ -292,7 +292,7 @@ texts:
         role: server
         rule: Each upload target has `fileId`, `credentials` and either an https `url` or a `path`; `method`, `form`
           (with POST only), `headers` and `expiresAt` are well formed, and no rule makes a client reject it.
-        fingerprints: [80553a3d7c46, e16de8ae6887, c481f88d5441, 59f520ed4519, 5204e382b83d, 9472230d730f, a5a0cf450d37,
+        fingerprints: [80553a3d7c46, e16de8ae6887, c481f88d5441, 59f520ed4519, 5204e382b83d, 9472230d730f, 2e546f04c006,
           fa07b03fdbad, 99891246f059, a646b7bb9e58, a8dde74a05dd]
 
       - id: merged.upload.only-tools-call
@@ -397,8 +397,8 @@ texts:
         section: Transfer
         level: MUST
         role: client
-        rule: Send the bytes as the request body to the target's address, with its `method` (PUT by default) and `headers`;
-          any 2xx is success.
+        rule: Send the bytes as the request body to the target's address, with its `method` (PUT by default) and
+          `headers`; any 2xx is success.
         fingerprints: [f0a70196a166, 2fcf4a08e237, 59f520ed4519, 9472230d730f, 50adc0da5970]
 
       - id: merged.transfer.targets-match-files
@@ -441,8 +441,8 @@ texts:
         section: Transfer
         level: MUST
         role: client
-        rule: '`filename` is what follows the last slash or backslash of the name, or `file` if that is missing, empty,
-          `.` or `..`.'
+        rule: '`filename` is what follows the last slash or backslash of the name, or `file` if that is missing,
+          empty, `.` or `..`.'
         fingerprints: [7a0fb5e8355f, 253fe8baa295]
 
       - id: merged.transfer.form-content-type
@@ -472,7 +472,7 @@ texts:
         level: MUST
         role: client
         rule: A raw upload carries the `Content-Type` from `headers` unchanged.
-        fingerprints: [23ce164ea3c5]
+        fingerprints: [23ce164ea3c5, a479cce01003]
 
       - id: merged.transfer.no-unlisted-content-type
         section: Transfer
@@ -620,8 +620,8 @@ texts:
         section: Retry
         level: MUST
         role: server
-        rule: 'Step 2: arguments are compared as JSON values, hashed or not, so reordered members and `1.0` for `1`
-          still match.'
+        rule: 'Step 2: arguments are compared as JSON values, hashed or not, so reordered members and `1.0` for
+          `1` still match.'
         fingerprints: [1fd13bdaeecb, b49cedf6dae7]
 
       - id: merged.retry.confirm-bytes
@@ -765,8 +765,8 @@ texts:
         section: Repeated Retries
         level: MUST
         role: server
-        rule: Such a state is used up in one atomic step, visible to all instances, ahead of running the tool or asking
-          for more input.
+        rule: Such a state is used up in one atomic step, visible to all instances, ahead of running the tool or
+          asking for more input.
         fingerprints: [2a912d6380fd]
 
       - id: merged.repeats.distinct-state
@@ -847,8 +847,8 @@ texts:
         section: Staging
         level: MUST
         role: server
-        rule: If a target can be rewritten and the schema demands `digest`, verify and use a copy that is out of the
-          target's reach.
+        rule: If a target can be rewritten and the schema demands `digest`, verify and use a copy that is out of
+          the target's reach.
         fingerprints: [f08bef47455b]
 
       - id: merged.staging.final-destination
@@ -895,8 +895,8 @@ texts:
         section: Downloads
         level: MUST
         role: server
-        rule: Each download target has `mimeType`, `size`, `credentials` and either an https `url` or a `path`; its
-          other members are well formed, and no rule makes a client reject it.
+        rule: Each download target has `mimeType`, `size`, `credentials` and either an https `url` or a `path`;
+          its other members are well formed, and no rule makes a client reject it.
         fingerprints: [e5ad8973e9de, 9bd16ea09b43, c5371356673e, 9523d9d681bf, 8721913f56a8, 1695670459ce, 3e2ceee46c47,
           00bfc59d3810, 349cea5b438c, 8b4d98f03709]
 
@@ -919,7 +919,7 @@ texts:
         level: MUST
         role: server
         rule: A listed target serves its file straight away.
-        fingerprints: [e35323f8f58f]
+        fingerprints: [e35323f8f58f, 25ed25b8c7dc]
 
       - id: merged.downloads.get
         section: Downloads
@@ -1003,8 +1003,8 @@ texts:
         section: Downloads
         level: SHOULD
         role: client
-        rule: Where policy allows, fetch a wanted file before the model's next turn, since its target cannot be had
-          again.
+        rule: Where policy allows, fetch a wanted file before the model's next turn, since its target cannot be
+          had again.
         fingerprints: [206a2c9ede80, 3d536e2fecf3]
 
       - id: merged.downloads.no-repeat-call
@@ -1039,7 +1039,8 @@ texts:
         section: Targets
         level: MUST
         role: client
-        rule: Refuse a target with both or neither of `url` and `path`, a missing member or a value of the wrong type.
+        rule: Refuse a target with both or neither of `url` and `path`, a missing member or a value of the wrong
+          type.
         fingerprints: [74ce46bab55e, c2a4a35a1386]
 
       - id: merged.targets.reject-unknown-member
@@ -1076,8 +1077,8 @@ texts:
         section: Targets
         level: MUST
         role: client
-        rule: 'On a `path` or `include` target, also refuse the headers that reroute a request: `Forwarded`, any `X-Forwarded-*`,
-          and the URL and method overrides.'
+        rule: 'On a `path` or `include` target, also refuse the headers that reroute a request: `Forwarded`, any
+          `X-Forwarded-*`, and the URL and method overrides.'
         fingerprints: [410985d448f1]
 
       - id: merged.targets.reject-form
@@ -1134,8 +1135,8 @@ texts:
         section: Credentials
         level: MUST
         role: client
-        rule: Refuse `include` unless the target is a `path` or shares the origin of the server's canonical URI (failing
-          that, of the MCP address).
+        rule: Refuse `include` unless the target is a `path` or shares the origin of the server's canonical URI
+          (failing that, of the MCP address).
         fingerprints: [44d371314987, 2eb66c32e0f8, 086c02d2fda9]
 
       - id: merged.credentials.include-own-url
@@ -1167,8 +1168,8 @@ texts:
         rule: Behind a forward proxy, either the proxy blocks such addresses after resolving, or only allowlisted
           `url` targets are used.
         fingerprints: [f527d900c383, d82d0d1a23d0, 75dc090e64b8]
-        unobservable: Either course is legal, and whether the operator's proxy filters addresses cannot be seen from
-          a server.
+        unobservable: Either course is legal, and whether the operator's proxy filters addresses cannot be seen
+          from a server.
 
       - id: merged.redirects.not-followed
         section: Redirects
@@ -1195,8 +1196,8 @@ texts:
         section: Resolving `path`
         level: MUST
         role: client
-        rule: Append a `path` to the MCP address's own path with a single slash between them, keeping its scheme and
-          query.
+        rule: Append a `path` to the MCP address's own path with a single slash between them, keeping its scheme
+          and query.
         fingerprints: [71e24448bdde, c3d869216b02, e8a82d82a796, 5de60cd5ded9]
 
       - id: merged.path.after-redirect
@@ -1287,8 +1288,8 @@ texts:
         section: Gateways
         level: MUST
         role: gateway
-        rule: A relay leaves `size` and `digest` alone, unless it alters a download; then it corrects the first and
-          corrects or drops the second.
+        rule: A relay leaves `size` and `digest` alone, unless it alters a download; then it corrects the first
+          and corrects or drops the second.
         fingerprints: [253c011b30c0]
 
       - id: merged.gateways.bind-principal
@@ -1475,8 +1476,8 @@ texts:
         section: Server-Directed Requests
         level: SHOULD
         role: host
-        rule: Where the operator can list origins, send `omit` transfers only to those; unattended, do the same for
-          `form`.
+        rule: Where the operator can list origins, send `omit` transfers only to those; unattended, do the same
+          for `form`.
         fingerprints: [d6a5923884e7]
         unobservable: It is a choice of deployment that no message reveals.
 

@@ -221,16 +221,16 @@ texts:
         section: 5. Declaring File-Valued Inputs
         level: MUST
         role: client
-        rule: Turn down a tool or form that needs a file in a mode that the client lacks, unless there is a way round
-          without a file.
+        rule: Turn down a tool or form that needs a file in a mode that the client lacks, unless there is a way
+          round without a file.
         fingerprints: [bffa0ba99b0b]
 
       - id: sep.upload.authorize-first
         section: 6. Upload Negotiation
         level: MUST
         role: client
-        rule: Before uploading, call `files/authorizeUpload`; any `name`, `mimeType`, `size` and `digest` in it are
-          well formed.
+        rule: Before uploading, call `files/authorizeUpload`; any `name`, `mimeType`, `size` and `digest` in it
+          are well formed.
         fingerprints: [6ac3cf41d1d7]
 
       - id: sep.upload.send-digest
@@ -253,8 +253,8 @@ texts:
         section: 6. Upload Negotiation
         level: MUST
         role: client
-        rule: Send the bytes as the descriptor says (method, URL, headers, multipart fields), and only then use the
-          file URI.
+        rule: Send the bytes as the descriptor says (method, URL, headers, multipart fields), and only then use
+          the file URI.
         fingerprints: [c0d79208cb38]
 
       - id: sep.upload.reject-digest-mismatch
@@ -282,8 +282,8 @@ texts:
         section: 7. Tool Invocation with Files
         level: MUST
         role: server
-        rule: Resolve a file argument only through the uploads that were authorized, never as a local path or a storage
-          key.
+        rule: Resolve a file argument only through the uploads that were authorized, never as a local path or a
+          storage key.
         fingerprints: [a5a349ba6e05]
 
       - id: sep.outputs.shape
@@ -305,8 +305,8 @@ texts:
         section: 8. File Outputs
         level: MUST
         role: client
-        rule: Resolve a returned file or a file-backed resource with `files/authorizeDownload`, unless a working descriptor
-          came with it.
+        rule: Resolve a returned file or a file-backed resource with `files/authorizeDownload`, unless a working
+          descriptor came with it.
         fingerprints: [e84565c4ccc2, 7ea64cef00dc, 3d1096066212]
 
       - id: sep.outputs.download-result
@@ -491,7 +491,7 @@ texts:
         level: SHOULD
         role: host
         rule: Narrow the file picker to `accept`, and offer every type when there is none.
-        fingerprints: [ac5924dd9a75]
+        fingerprints: [56a1fd246266]
         unobservable: It takes place between the host and its user.
 
       - id: sep.keyword.reject-oversize
@@ -499,14 +499,14 @@ texts:
         level: MUST
         role: server
         rule: Refuse a `data:` URI that decodes to more than `maxSize`.
-        fingerprints: [28c0423f62d8]
+        fingerprints: [2f672dc6b2a2]
 
       - id: sep.keyword.warn-when-large
         section: The `x-mcp-file` extension keyword
         level: SHOULD
         role: host
         rule: Without `maxSize`, warn the user about a file that the host finds large.
-        fingerprints: [28c0423f62d8]
+        fingerprints: [2f672dc6b2a2]
         unobservable: It takes place between the host and its user.
 
       - id: sep.keyword.ignore-misplaced
@@ -624,8 +624,8 @@ texts:
         section: Host integration on the tool surface
         level: SHOULD
         role: host
-        rule: For a model that writes arguments token by token, drop the file property from the schema or put a sentinel
-          in its place.
+        rule: For a model that writes arguments token by token, drop the file property from the schema or put a
+          sentinel in its place.
         fingerprints: [3605be1694da, 87d8ba5653ea]
         unobservable: What a host shows its model never reaches a server.
 
@@ -681,8 +681,8 @@ texts:
         section: Host-side file access (protecting the user from the server)
         level: MUST
         role: host
-        rule: Read a local file only if the user chose it for this server, tool and request, and resolve no path that
-          came from the model.
+        rule: Read a local file only if the user chose it for this server, tool and request, and resolve no path
+          that came from the model.
         fingerprints: [9a0db0d11770]
         unobservable: It takes place between the host and its user.
 

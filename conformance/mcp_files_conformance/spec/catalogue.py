@@ -1,9 +1,12 @@
 """The requirements of each dialect, read from `spec/requirements/`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import Any, Literal
 
 import yaml
@@ -12,6 +15,7 @@ Level = Literal["MUST", "SHOULD", "MAY"]
 Role = Literal["server", "client", "host", "gateway", "operator", "specification"]
 
 DATA = files("mcp_files_spec")
+HEADER = "# The format is described in notes/spec.md.\n"
 DIALECTS = {"merged": "draft-2026-11-07", "sep": "sep-2631", "earlier": "draft-2026-10-21", "mrtr": "mrtr"}
 """The catalogue's files, by the first word of their ids."""
 
@@ -63,6 +67,9 @@ class Requirement:
         return self.role in ("server", "client") and self.level != "MAY" and self.unobservable is None
 
 
+FIELDS = [field.name for field in fields(Requirement)]
+
+
 def requirement(id: str) -> Requirement:
     """Raises KeyError for an unknown id. Reads only the file that the id belongs to."""
     dialect = DIALECTS.get(id.partition(".")[0])
@@ -79,14 +86,51 @@ def texts() -> list[Text]:
     return list(dict.fromkeys(found.text for found in requirements()))
 
 
+def update(field: str, values: Mapping[str, object]) -> None:
+    """Give each requirement the field's value that is listed under its id, or none, and write the files again."""
+    for dialect in DIALECTS.values():
+        document = _document(dialect)
+        for part in document["texts"]:
+            edited = (entry | {field: values.get(entry["id"])} for entry in part["requirements"])
+            part["requirements"] = [{key: entry[key] for key in FIELDS if entry.get(key)} for entry in edited]
+        dumped = yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=110, allow_unicode=True)
+        rewrite(_file(dialect), HEADER + re.sub(r"(?<!:)\n(?= +- id:)", "\n\n", dumped))
+    _requirements.cache_clear()
+
+
+def rewrite(file: Traversable, content: str) -> None:
+    Path(str(file)).write_text(content, encoding="utf-8", newline="\n")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Indents lists, and keeps a requirement's fingerprints together on a line."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+    def represent_mapping(self, tag: str, mapping: Any, flow_style: bool | None = None) -> yaml.MappingNode:
+        node = super().represent_mapping(tag, mapping, flow_style)
+        for key, value in node.value:
+            if key.value == "fingerprints":
+                value.flow_style = True
+        return node
+
+
+def _file(dialect: str) -> Traversable:
+    return DATA / "requirements" / f"{dialect}.yaml"
+
+
+def _document(dialect: str) -> Any:
+    return yaml.load(_file(dialect).read_bytes(), yaml.CSafeLoader)
+
+
 @cache
 def _requirements(dialect: str) -> dict[str, Requirement]:
-    document = yaml.load((DATA / "requirements" / f"{dialect}.yaml").read_bytes(), yaml.CSafeLoader)
     found = {}
-    for part in document["texts"]:
+    for part in _document(dialect)["texts"]:
         entries = part.pop("requirements")
         text = Text(dialect=dialect, **part)
         for entry in entries:
-            fields: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in entry.items()}
-            found[entry["id"]] = Requirement(text=text, **fields)
+            lists = {key: tuple(value) for key, value in entry.items() if isinstance(value, list)}
+            found[entry["id"]] = Requirement(text=text, **(entry | lists))
     return found

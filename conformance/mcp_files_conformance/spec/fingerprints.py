@@ -1,12 +1,17 @@
-"""What is kept of a statement in place of its words: enough to know it again after an edit, too little to restore it."""
+"""What is kept in place of a statement: enough to know it again after an edit, too little to restore its words."""
 
 import hashlib
+import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cache
 
+from .catalogue import DATA, Text, rewrite
 from .statements import Statement
 
-TOKEN = re.compile(r"\w+|[^\w\s`]")
+PINS = DATA / "requirements" / "pinned"
+TOKEN = re.compile(r"\w+|[^\w\s`;]|;(?!\s*\})")  # a formatter adds `;` before `}` when it wraps a type
 LEVEL_WORDS = frozenset({"must", "shall", "should", "may", "required", "recommended", "optional"})
 NEGATED_LEVEL = re.compile(r"\b(?<=must|hall|ould) not\b|\bnot (?=recommended)")
 FIGURE = re.compile(r"(?<![\w-])-?\d+(?:\.\d+)?")
@@ -25,6 +30,7 @@ class Fingerprint:
     """Short hashes of the words, without their order. Statements that share most of them are versions of one rule."""
     section: str
     normative: bool
+    numbered: bool
 
     @classmethod
     def of(cls, statement: Statement) -> "Fingerprint":
@@ -39,11 +45,36 @@ class Fingerprint:
             sketch=frozenset(_hash(token, 3) for token in wording if token[0].isalnum()),
             section=statement.section,
             normative=statement.normative,
+            numbered=statement.numbered,
         )
 
     def likeness(self, other: "Fingerprint") -> float:
         """The share of their words that two statements have in common, from 0 to 1."""
         return 2 * len(self.sketch & other.sketch) / max(1, len(self.sketch) + len(other.sketch))
+
+
+@cache
+def pinned(text: Text) -> list[Fingerprint]:
+    """The fingerprints of all the statements in the text, at the commit that we follow."""
+    rows = map(json.loads, (PINS / f"{text.name}.jsonl").read_bytes().splitlines())
+    return [
+        Fingerprint(
+            **row
+            | {
+                "keywords": tuple(row["keywords"]),
+                "figures": tuple(row["figures"]),
+                "sketch": frozenset(row["sketch"].split()),
+            }
+        )
+        for row in rows
+    ]
+
+
+def pin(text: Text, statements: Iterable[Statement]) -> None:
+    """Replace the text's stored fingerprints."""
+    rows = (asdict(found) | {"sketch": " ".join(sorted(found.sketch))} for found in map(Fingerprint.of, statements))
+    rewrite(PINS / f"{text.name}.jsonl", "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
+    pinned.cache_clear()
 
 
 def _hash(text: str, digits: int) -> str:

@@ -149,6 +149,8 @@ def _problem(error: ValidationError) -> str:
             return "should be of type " + (wanted if isinstance(wanted, str) else " or ".join(wanted))
         case "oneOf":
             return "should have exactly one of " + " and ".join(branch["title"] for branch in wanted)
+        case "pattern":
+            return f"should be {dig(error.schema, 'title')}"
         case "const":
             return f"should be {json.dumps(wanted)}"
         case "contains":

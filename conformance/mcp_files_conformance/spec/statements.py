@@ -1,7 +1,8 @@
 """Cuts a specification's Markdown into statements: sentences, table rows and the members of its types.
 
-A statement is normative when it has an RFC 2119 keyword, is an item of a list that such a sentence introduces,
-or is a numbered step, a table row or a type's member under the heading "Specification".
+A statement is normative when it has an RFC 2119 keyword, or is in a list that such a sentence introduces. Under the
+heading "Specification", so is each numbered step, table row and member of a type, and all of a list item that has a
+keyword.
 """
 
 import re
@@ -13,9 +14,10 @@ from markdown_it.tree import SyntaxTreeNode
 
 KEYWORD = re.compile(r"\b(?:(?:MUST|SHALL|SHOULD)(?: (?i:not)\b)?|(?:NOT )?RECOMMENDED|REQUIRED|MAY|OPTIONAL)\b")
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(\s+)(?=[^\sa-z])")
-TYPE_LINE = re.compile(r"(?:\s*(?:/\*.*?\*/|//[^\n]*))*\s*(?P<code>\S[^\n]*)", re.DOTALL)
-COMMENT_MARK = re.compile(r"/\*+|\*/|^\s*\*(?!\*)|(?<!:)//", re.MULTILINE)
-TYPE_NAME = re.compile(r"(?:export )?interface (\w+)")
+HTML_COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
+INTERFACE = re.compile(r"^(?:export )?interface (\w+)[^{\n]*\{$(.*?)^\};?", re.DOTALL | re.MULTILINE)
+MEMBER = re.compile(r"(?=\S)(?:/\*.*?\*/|//[^\n]*|\{[^{}]*\}|[^;])++;?(?: *//[^\n]*)?", re.DOTALL)
+COMMENT_MARK = re.compile(r"/\*+|\*/|^\s*\*(?![*/])|(?<!:)//", re.MULTILINE)
 UNBREAKABLE = "\0"  # stands for a space inside a code span, where no sentence ends
 LONGEST_SUBJECT = 5  # words in a list's introduction such as "Servers:" that make it the subject of each item
 
@@ -27,6 +29,7 @@ class Statement:
     line: int
     keywords: tuple[str, ...]
     normative: bool
+    numbered: bool
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,12 @@ class Context:
     subject: str = ""
     keywords: tuple[str, ...] = ()
     normative: bool = False
+    numbered: bool = False
 
     def statement(self, text: str, line: int) -> Statement:
         text = " ".join(f"{self.subject} {text}".replace(UNBREAKABLE, " ").split())
         keywords = tuple(keyword.upper() for keyword in KEYWORD.findall(text)) or self.keywords
-        return Statement(text, self.section, line, keywords, normative=self.normative or bool(keywords))
+        return Statement(text, self.section, line, keywords, self.normative or bool(keywords), self.numbered)
 
     def binding(self) -> "Context":
         """The context of a step, row or type, which needs no keyword to be a rule."""
@@ -50,7 +54,9 @@ class Context:
 
 
 def parse(markdown: str) -> SyntaxTreeNode:
-    return SyntaxTreeNode(MarkdownIt("commonmark", {"html": False}).enable("table").parse(markdown))
+    """HTML is read as text, so that no rule hides in a tag's block. Only comments are dropped."""
+    uncommented = HTML_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), markdown)
+    return SyntaxTreeNode(MarkdownIt("commonmark", {"html": False}).enable("table").parse(uncommented))
 
 
 def first_line(block: SyntaxTreeNode) -> int:
@@ -73,8 +79,7 @@ def _blocks(parent: SyntaxTreeNode, context: Context) -> Iterator[Statement]:
             case "paragraph":
                 yield from _sentences(block, context)
             case "bullet_list" | "ordered_list":
-                for item in block.children:
-                    yield from _blocks(item, _list_context(block, context))
+                yield from _items(block, _list_context(block, context))
             case "blockquote":
                 yield from _blocks(block, context)
             case "table":
@@ -103,9 +108,15 @@ def _sentences(paragraph: SyntaxTreeNode, context: Context) -> Iterator[Statemen
         line += piece.count("\n")
 
 
+def _items(block: SyntaxTreeNode, context: Context) -> Iterator[Statement]:
+    for item in block.children:
+        has_keyword = any(KEYWORD.search(_plain(part)) for part in item.children if part.type == "paragraph")
+        yield from _blocks(item, context.binding() if has_keyword else context)
+
+
 def _list_context(block: SyntaxTreeNode, context: Context) -> Context:
     if block.type == "ordered_list":
-        context = context.binding()
+        context = replace(context.binding(), numbered=True)
     before = block.previous_sibling
     if before is None or before.type != "paragraph" or not _plain(before).endswith(":"):
         return context
@@ -124,13 +135,16 @@ def _rows(table: SyntaxTreeNode, context: Context) -> Iterator[Statement]:
 
 
 def _members(fence: SyntaxTreeNode, context: Context) -> Iterator[Statement]:
-    """One statement for each line of a type's definition, together with the comment above it."""
-    owner = context
-    for found in TYPE_LINE.finditer(fence.content.rstrip()):
-        if name := TYPE_NAME.match(found["code"]):
-            owner = replace(context, subject=f"{name[1]}:")
-        elif found["code"].strip(" ;") == "}":
-            owner = context
-        else:
-            line = first_line(fence) + 1 + fence.content.count("\n", 0, found.start("code"))
-            yield owner.statement(COMMENT_MARK.sub(" ", found[0]), line)
+    """One statement for each member of an interface and each other declaration, together with its comments."""
+
+    def declarations(start: int, end: int, owner: Context) -> Iterator[Statement]:
+        for member in MEMBER.finditer(fence.content, start, end):
+            line = first_line(fence) + 1 + fence.content.count("\n", 0, member.start())
+            yield owner.statement(COMMENT_MARK.sub(" ", member[0]), line)
+
+    position = 0
+    for interface in INTERFACE.finditer(fence.content):
+        yield from declarations(position, interface.start(), context)
+        yield from declarations(*interface.span(2), replace(context, subject=f"{interface[1]}:"))
+        position = interface.end()
+    yield from declarations(position, len(fence.content), context)
