@@ -4,7 +4,7 @@ import asyncio
 import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -31,6 +31,11 @@ class TimedOut(NoAnswer):
 
 class TooLong(NoAnswer):
     pass
+
+
+class CutShort(NoAnswer):
+    def __init__(self) -> None:
+        super().__init__("the suite hung up with half the body sent")
 
 
 def header(headers: Headers, name: str) -> str | None:
@@ -75,19 +80,21 @@ Midway = Callable[[], Awaitable[object]]
 Reader = Callable[[Response, bytes], Awaitable[bool]]
 
 
+@cache
+def trusting(ca_file: Path | None) -> ssl.SSLContext:
+    """Trusts the system's authorities, and the given one."""
+    context = ssl.create_default_context()
+    if ca_file:
+        context.load_verify_locations(ca_file)
+    return context
+
+
 class Http:
     """Opens a connection for each request and never follows a redirect."""
 
     def __init__(self, ca_file: Path | None = None, timeout: float = 10.0) -> None:
         self.ca_file = ca_file
         self.timeout = timeout
-
-    @cached_property
-    def tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        if self.ca_file:
-            context.load_verify_locations(self.ca_file)
-        return context
 
     async def send(
         self,
@@ -101,12 +108,12 @@ class Http:
 
         `addresses` are connected to in place of the URL's host. `midway` is awaited with half the body sent: it
         stalls the request, or cuts it short by raising. `reader` is given each piece of the response's body, and
-        ends the reading by returning true.
+        ends the reading by returning true, having left in `body` the part that matters.
         """
         traffic = Traffic(Message(f"{request.method} {request.url}", _framed(request), request.body))
         record(traffic)
         try:
-            response = await self._exchange(request, addresses, midway, reader)
+            response = await self.exchange(request, addresses, midway, reader)
         except NoAnswer as failure:
             traffic.response = Message(f"({failure.actual})")
             raise
@@ -117,16 +124,21 @@ class Http:
         """Announce the whole body, send half of it and hang up."""
 
         async def hang_up() -> None:
-            raise _CutShort("the suite hung up with half the body sent")
+            raise CutShort
 
         try:
             await self.send(request, addresses=addresses, midway=hang_up)
-        except _CutShort:
+        except CutShort:
             return
 
-    async def _exchange(
-        self, request: Request, addresses: Sequence[str], midway: Midway | None, reader: Reader | None
+    async def exchange(
+        self,
+        request: Request,
+        addresses: Sequence[str] = (),
+        midway: Midway | None = None,
+        reader: Reader | None = None,
     ) -> Response:
+        """The same as `send`, unrecorded."""
         connection = h11.Connection(h11.CLIENT)
         try:
             wire = _serialize(connection, request)
@@ -162,17 +174,13 @@ class Http:
             return await asyncio.open_connection(
                 addresses[0] if addresses else parts.hostname,
                 parts.port or (443 if secure else 80),
-                ssl=self.tls if secure else None,
+                ssl=trusting(self.ca_file) if secure else None,
                 server_hostname=parts.hostname if secure else None,
             )
         except OSError:
             if len(addresses) > 1:
                 return await self._connect(url, addresses[1:])
             raise
-
-
-class _CutShort(NoAnswer):
-    pass
 
 
 def _framed(request: Request) -> Headers:
@@ -214,6 +222,6 @@ async def _read_response(connection: h11.Connection, incoming: asyncio.StreamRea
         elif isinstance(event, h11.Data):
             body += event.data
             if reader and await reader(response, bytes(event.data)):
-                break
+                return response
     response.body = bytes(body)
     return response

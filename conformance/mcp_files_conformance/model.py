@@ -57,7 +57,7 @@ def dig(value: Any, *keys: str | int) -> Any:
     """`value[a][b]...`, or None where a peer's JSON has no such thing."""
     for key in keys:
         try:
-            value = value[key] if isinstance(value, dict | list) else None
+            value = None if isinstance(value, str) else value[key]
         except (LookupError, TypeError):
             return None
     return value
@@ -104,6 +104,10 @@ class Probe:
     variant: str
     """The name of the defect under which the reference takes another reading."""
     run: Callable[[Any], Awaitable[str]] = field(repr=False)
+
+    @property
+    def defect(self) -> str:
+        return self.variant
 
 
 Case = Check | Probe

@@ -36,7 +36,7 @@ class Message:
     body: bytes = b""
 
 
-@dataclass
+@dataclass(eq=False)
 class Traffic:
     request: Message
     response: Message = field(default_factory=lambda: Message("(no response)"))
@@ -58,7 +58,7 @@ def recording() -> Iterator[list[Traffic]]:
 
 def record(*traffic: Traffic) -> None:
     if (recorded := _recording.get()) is not None:
-        recorded.extend(traffic)
+        recorded.extend(each for each in traffic if each not in recorded)
 
 
 class Redactor:
