@@ -1,0 +1,135 @@
+"""Where a tool's schema says that a file goes.
+
+`x-mcp-file` counts wherever a value can reach it: on a property at any depth, on array items, on map
+values, on a branch of `anyOf`, `oneOf` or `allOf`, and behind a `$ref` within the same document.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from mcp_files.protocol.errors import JSON
+
+MARKER = "x-mcp-file"
+
+Location = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One file in a call's arguments."""
+
+    location: Location
+    value: Any
+    schema: JSON
+    """The schema that carries the marker."""
+
+    @property
+    def label(self) -> str:
+        return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.location)[1:]
+
+
+def find_slots(root: JSON, arguments: JSON, is_file: Callable[[Any], bool]) -> list[Slot]:
+    """The values that sit under a marker. Where an unmarked branch competes, `is_file` decides."""
+
+    def walk(schemas: list[Any], value: Any, location: Location) -> Iterator[Slot]:
+        options = [branch for schema in schemas for branch in branches(root, schema)]
+        marked = [branch for branch in options if is_marked(branch)]
+        others = [branch for branch in options if not is_marked(branch) and branch.get("type") != "null"]
+        if marked and location and value is not None and (not others or is_file(value)):
+            yield Slot(location, value, marked[0])
+        elif isinstance(value, dict) and others:
+            fitting = [branch for branch in others if _fits(branch, value)] or others
+            for name, member in value.items():
+                yield from walk([_member_schema(branch, name) for branch in fitting], member, (*location, name))
+        elif isinstance(value, list) and others:
+            for index, item in enumerate(value):
+                yield from walk([_item_schema(branch, index) for branch in others], item, (*location, index))
+
+    return list(walk([root], arguments, ()))
+
+
+def branches(root: JSON, schema: Any) -> list[JSON]:
+    """The schemas that a value here may have to meet, with references followed and unions opened."""
+    found: list[JSON] = []
+    seen: set[int] = set()
+    stack = [schema]
+    while stack:
+        node = stack.pop()
+        if not isinstance(node, dict) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        inner = [branch for keyword in ("anyOf", "oneOf", "allOf") for branch in _list(node.get(keyword))]
+        if isinstance(node.get("$ref"), str):
+            inner.append(_resolve(root, node["$ref"]))
+        if is_marked(node) or not inner or "properties" in node or "items" in node:
+            found.append(node)
+        if not is_marked(node):
+            stack.extend(reversed(inner))
+    return found
+
+
+def is_marked(schema: Any) -> bool:
+    return isinstance(schema, dict) and isinstance(schema.get(MARKER), dict)
+
+
+def has_marker(schema: Any) -> bool:
+    children = schema.values() if isinstance(schema, dict) else _list(schema)
+    return is_marked(schema) or any(has_marker(child) for child in children)
+
+
+def rewrite_markers(schema: Any, rewrite: Callable[[JSON], JSON]) -> Any:
+    """A copy of the schema in which each marked part is replaced."""
+    if is_marked(schema):
+        return rewrite(schema)
+    if isinstance(schema, dict):
+        return {keyword: rewrite_markers(child, rewrite) for keyword, child in schema.items()}
+    if isinstance(schema, list):
+        return [rewrite_markers(child, rewrite) for child in schema]
+    return schema
+
+
+def fill(arguments: JSON, slots: Sequence[Slot], values: Sequence[Any]) -> JSON:
+    """A copy of the arguments with a new value in each slot."""
+    filled = dict(arguments)
+    for slot, value in zip(slots, values, strict=True):
+        container: Any = filled
+        for step in slot.location[:-1]:
+            container[step] = container[step].copy()
+            container = container[step]
+        container[slot.location[-1]] = value
+    return filled
+
+
+def _fits(schema: JSON, value: JSON) -> bool:
+    """Enough to tell the models of a union apart: their required members and their constants."""
+    properties = _dict(schema.get("properties"))
+    has_required = all(name in value for name in _list(schema.get("required")) if isinstance(name, str))
+    return has_required and all(_dict(properties.get(name)).get("const", item) == item for name, item in value.items())
+
+
+def _member_schema(schema: JSON, name: str) -> Any:
+    return _dict(schema.get("properties")).get(name, schema.get("additionalProperties"))
+
+
+def _item_schema(schema: JSON, index: int) -> Any:
+    prefix = _list(schema.get("prefixItems"))
+    return prefix[index] if index < len(prefix) else schema.get("items")
+
+
+def _resolve(root: JSON, reference: str) -> Any:
+    document, _, pointer = reference.partition("#")
+    node: Any = None if document else root
+    for step in unquote(pointer).split("/")[1:]:
+        members = {str(index): item for index, item in enumerate(node)} if isinstance(node, list) else _dict(node)
+        node = members.get(step.replace("~1", "/").replace("~0", "~"))
+    return node
+
+
+def _dict(value: Any) -> JSON:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
