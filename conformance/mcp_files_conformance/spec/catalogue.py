@@ -86,6 +86,17 @@ def texts() -> list[Text]:
     return list(dict.fromkeys(found.text for found in requirements()))
 
 
+def export(directory: Path) -> list[Path]:
+    """Copy the vectors and schemas out of the package."""
+    written = []
+    for folder in ("vectors", "schemas"):
+        (directory / folder).mkdir(parents=True, exist_ok=True)
+        for file in (DATA / folder).iterdir():
+            written.append(directory / folder / file.name)
+            written[-1].write_bytes(file.read_bytes())
+    return sorted(written)
+
+
 def update(field: str, values: Mapping[str, object]) -> None:
     """Give each requirement the field's value that is listed under its id, or none, and write the files again."""
     for dialect in DIALECTS.values():

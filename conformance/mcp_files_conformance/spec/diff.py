@@ -50,8 +50,10 @@ class Change:
         return any(side.is_rule for side in (self.old, self.new) if side)
 
 
-def detect(statements: Sequence[Statement]) -> Text | None:
-    """The pinned text that a document is a version of."""
+def detect(statements: Sequence[Statement], name: str | None = None) -> Text | None:
+    """The pinned text of that name, or else the one that the statements are a version of."""
+    if name:
+        return {text.name: text for text in texts()}[name]
     ids = {Fingerprint.of(statement).id for statement in statements}
     shared = {text: len(ids & {known.id for known in pinned(text)}) for text in texts()}
     best = max(shared, key=shared.__getitem__)

@@ -51,12 +51,11 @@ def _shapes(dialect: str, example: object) -> dict[Path, str]:
     """Examples are often fragments of messages, so what has no fixed place is recognised by its members."""
     if dialect == SEP and isinstance(example, str):
         return {(): "FileInputValue"}
-    guess = {MERGED: _merged_shapes, EARLIER: _earlier_shapes, SEP: _sep_shapes}[dialect]
     found = {path: shape for shape, path in parts(dialect, example)}
     for path, value in walk(example):
         is_covered = any(path[:length] in found for length in range(len(path) + 1))
         if not is_covered and path[-1:] != ("properties",):
-            shape = "MarkedSchema" if MARKER in value else next(guess(path, value), None)
+            shape = "MarkedSchema" if MARKER in value else next(RECOGNISERS[dialect](path, value), None)
             found |= {path: shape} if shape else {}
     return found
 
@@ -103,6 +102,9 @@ def _sep_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
         yield "FileResourceContents" if "content" in value else "FileValue"
     if "transport" in value:
         yield "FileTransferDescriptor"
+
+
+RECOGNISERS = {MERGED: _merged_shapes, EARLIER: _earlier_shapes, SEP: _sep_shapes}
 
 
 def _line_of(source: str, path: Path) -> int:

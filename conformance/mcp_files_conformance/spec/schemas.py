@@ -133,7 +133,8 @@ def _markers(message: object) -> Iterator[tuple[str, Path]]:
 def _items(message: object, *path: str) -> Iterator[tuple[Path, object]]:
     items = dig(message, *path)
     if isinstance(items, list):
-        yield from (((*path, index), item) for index, item in enumerate(items))
+        for index, item in enumerate(items):
+            yield (*path, index), item
 
 
 def _problem(error: ValidationError) -> str:
