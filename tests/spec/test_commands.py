@@ -81,7 +81,8 @@ def pinned_draft(data, write):
 @pytest.mark.usefixtures("pinned_draft")
 class TestDiffWithThePins:
     def test_the_same_text_saved_on_windows_prints_nothing(self, write):
-        result = spec("diff", write(DRAFT.replace(" before", "\nbefore").replace("\n", "\r\n"), encoding="utf-8-sig"))
+        saved = DRAFT.replace(" before", "\nbefore").replace("# ", "#\N{NO-BREAK SPACE}").replace("\n", "  \r\n")
+        result = spec("diff", write(saved, encoding="utf-8-sig"))
         assert (result.exit_code, result.output) == (0, "")
 
     def test_a_weakened_rule_is_quoted_with_all_that_rests_on_it(self, write):
@@ -100,6 +101,10 @@ class TestDiffWithThePins:
         assert "20 -> 25" in result.output
         assert r"Dogs SHOULD be \x1b[31m leashed." in result.output
         assert result.output.endswith("Rules: 1 added, 1 removed, 1 reworded.\n")
+
+    def test_an_addition_names_the_rule_that_it_follows(self, write):
+        result = spec("diff", write(DRAFT.replace("the depot.", "the depot. Letters MAY go unweighed.")))
+        assert f"follows      {WEIGHING}" in result.output
 
     def test_edited_prose_is_shown_and_does_not_fail(self, write):
         result = spec("diff", write(DRAFT.replace("rainy", "sunny")))

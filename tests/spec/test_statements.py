@@ -93,6 +93,7 @@ def test_types_are_cut_into_members_with_their_comments():
         (8, "Parcel: to: { street: string; code: Code };"),
     ]
     wrapped = source.replace("{ street: string; code: Code }", "{\n    street: string;\n    code: Code;\n  }")
+    wrapped = wrapped.replace("\n", "  \n")
     assert [*map(Fingerprint.of, extract(wrapped))] == [*map(Fingerprint.of, extract(source))]
 
 

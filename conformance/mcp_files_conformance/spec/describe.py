@@ -23,6 +23,7 @@ def change_card(change: Change) -> Card:
         "was": old.statement.text if edited and old and old.statement else None,
         "now": new.statement.text if new and new.statement else None,
         **(_differences(old.fingerprint, new.fingerprint) if old and new else {}),
+        "follows": [requirement.id for requirement in change.follows],
     }
     if not change.is_rule:
         return Card(f"prose {change.kind}: {place}", rows)

@@ -44,6 +44,8 @@ class Change:
     kind: Kind
     old: Version | None
     new: Version | None
+    follows: tuple[Requirement, ...] = ()
+    """For an addition, the requirements of the statement just before it, which it may well qualify."""
 
     @property
     def is_rule(self) -> bool:
@@ -87,7 +89,8 @@ def compare(old: Sequence[Version], new: Sequence[Version]) -> list[Change]:
     for index, version in enumerate(new):
         before = old[origins[index]] if index in origins else None
         if before is None:
-            changes.append(Change(Kind.ADDED, None, version))
+            continues = index - 1 in origins and new[index - 1].fingerprint.section == version.fingerprint.section
+            changes.append(Change(Kind.ADDED, None, version, old[origins[index - 1]].requirements if continues else ()))
         elif before.fingerprint.id != version.fingerprint.id:
             changes.append(Change(_kind_of_edit(before.fingerprint, version.fingerprint), before, version))
         elif index in reordered:

@@ -14,7 +14,7 @@ PINS = DATA / "requirements" / "pinned"
 TOKEN = re.compile(r"\w+|[^\w\s`;]|;(?!\s*\})")  # a formatter adds `;` before `}` when it wraps a type
 LEVEL_WORDS = frozenset({"must", "shall", "should", "may", "required", "recommended", "optional"})
 NEGATED_LEVEL = re.compile(r"\b(?<=must|hall|ould) not\b|\bnot (?=recommended)")
-FIGURE = re.compile(r"(?<![\w-])-?\d+(?:\.\d+)?")
+FIGURE = re.compile(r"(?<![\w-])-?\d+(?:\.\d+|xx)?")
 TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 

@@ -15,7 +15,7 @@ from markdown_it.tree import SyntaxTreeNode
 KEYWORD = re.compile(r"\b(?:(?:MUST|SHALL|SHOULD)(?: (?i:not)\b)?|(?:NOT )?RECOMMENDED|REQUIRED|MAY|OPTIONAL)\b")
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(\s+)(?=[^\sa-z])")
 HTML_COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
-INTERFACE = re.compile(r"^(?:export )?interface (\w+)[^{\n]*\{$(.*?)^\};?", re.DOTALL | re.MULTILINE)
+INTERFACE = re.compile(r"^(?:export )?interface (\w+)[^{\n]*\{\s*?$(.*?)^\};?", re.DOTALL | re.MULTILINE)
 MEMBER = re.compile(r"(?=\S)(?:/\*.*?\*/|//[^\n]*|\{[^{}]*\}|[^;])++;?(?: *//[^\n]*)?", re.DOTALL)
 COMMENT_MARK = re.compile(r"/\*+|\*/|^\s*\*(?![*/])|(?<!:)//", re.MULTILINE)
 UNBREAKABLE = "\0"  # stands for a space inside a code span, where no sentence ends
@@ -55,7 +55,9 @@ class Context:
 
 def parse(markdown: str) -> SyntaxTreeNode:
     """HTML is read as text, so that no rule hides in a tag's block. Only comments are dropped."""
-    uncommented = HTML_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), markdown)
+    uncommented = HTML_COMMENT.sub(
+        lambda comment: "\n" * comment[0].count("\n"), markdown.replace("\N{NO-BREAK SPACE}", " ")
+    )
     return SyntaxTreeNode(MarkdownIt("commonmark", {"html": False}).enable("table").parse(uncommented))
 
 
