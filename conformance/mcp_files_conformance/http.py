@@ -120,10 +120,14 @@ class Http:
         traffic.response = Message(str(response), response.headers, response.body)
         return response
 
-    async def send_cut_short(self, request: Request, *, addresses: Sequence[str] = ()) -> None:
-        """Announce the whole body, send half of it and hang up."""
+    async def send_cut_short(
+        self, request: Request, *, addresses: Sequence[str] = (), midway: Midway | None = None
+    ) -> None:
+        """Announce the whole body, send half of it, await `midway` and hang up."""
 
         async def hang_up() -> None:
+            if midway:
+                await midway()
             raise CutShort
 
         try:

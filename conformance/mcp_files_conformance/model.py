@@ -48,6 +48,10 @@ class CouldNotTest(Exception):
     """The rule applies but could not be tried. The message says what would allow it."""
 
 
+class CannotRun(Exception):
+    """Nothing could be checked. The message says why."""
+
+
 def expect(holds: object, expected: str, actual: object) -> None:
     if not holds:
         raise Violation(expected, actual)

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..http import Response
-from ..model import EARLIER, MERGED, CouldNotTest, Json, NotApplicable, control, dig, expect
+from ..model import EARLIER, CouldNotTest, Json, NotApplicable, control, dig, expect
 from .reply import Reply
 from .samples import Sample, sample_for
-from .subject import EXTENSION, Server, declaring, shared
+from .subject import EXTENSION, Server, declaring
 from .targets import Target
 from .tools import FileArgument, Tool, whole_number
 
 STATUS_TOOL = "file_uploads_fixture_status"
-UNSAFE_FOLDER = "unsafe"
+ANSWERS_FORMS: Json = {"elicitation": {"form": {}}}
+MAX_QUESTIONS = 5
 
 
 def declaration(server: Server) -> Json:
@@ -69,6 +70,22 @@ def download_targets(server: Server, reply: Reply) -> list[Target]:
     ]
 
 
+def answers_to(reply: Reply) -> Json | None:
+    """The parameters of a retry that says yes to the reply's forms. None if it is anything but forms."""
+    requests = reply.result.get("inputRequests") if reply.result_type == "input_required" else None
+    if not (requests and isinstance(requests, dict)):
+        return None
+    responses = {}
+    for key, request in requests.items():
+        if not (schema := dig(request, "params", "requestedSchema")):
+            return None
+        form = Tool({"name": "the form", "inputSchema": schema})
+        ticked = {name: True for name, field in form.properties.items() if dig(field, "type") == "boolean"}
+        responses[key] = {"action": "accept", "content": form.arguments() | ticked}
+    state = {"requestState": reply.result["requestState"]} if "requestState" in reply.result else {}
+    return {"inputResponses": responses} | state
+
+
 @dataclass
 class File:
     place: FileArgument
@@ -96,6 +113,8 @@ class Call:
     first: Reply = field(default_factory=lambda: Reply({}))
     """The upload request, once `ask` has got it."""
     targets: list[Target] = field(default_factory=list)
+    answers_forms: bool = True
+    """Whether `send` goes past a tool's questions by itself."""
 
     @classmethod
     async def new(
@@ -123,7 +142,15 @@ class Call:
             sample = sample_for(place, server.setup.samples)
             files.append(File(place, sample, {"id": f"file-{secrets.token_hex(6)}"}))
             files[-1].use(sample, inline=inline)
-        return cls(server, tool, files, declaration(server), dict(server.setup.arguments))
+        return cls(server, tool, files, declaration(server) | ANSWERS_FORMS, dict(server.setup.arguments))
+
+    def declare(self, settings: Json | None) -> None:
+        """Send other settings from now on, or no declaration at all."""
+        self.capabilities = ANSWERS_FORMS | ({} if settings is None else declaring(settings))
+
+    def twin(self) -> "Call":
+        """Another logical call with the very same arguments."""
+        return Call(self.server, self.tool, self.files, self.capabilities, self.given)
 
     @property
     def file(self) -> File:
@@ -155,7 +182,11 @@ class Call:
     ) -> Reply:
         """One `tools/call`. The other keywords are those of `Server.request`."""
         how.setdefault("capabilities", self.capabilities)
-        return await self.server.call(tool or self.tool, arguments or self.arguments, params, **how)
+        for _ in range(MAX_QUESTIONS):
+            reply = await self.server.call(tool or self.tool, arguments or self.arguments, params, **how)
+            if not (self.answers_forms and (params := answers_to(reply))):
+                break
+        return reply
 
     def expect_targets(self, reply: Reply) -> list[Target]:
         """Take the reply as this call's upload request."""
@@ -220,52 +251,3 @@ class Call:
         """A tool error, without a run of the tool."""
         reply.expect_tool_error(what)
         await self.expect_runs(0)
-
-
-@shared
-async def completed_call(server: Server, name: str, inline: bool) -> tuple[Call, Reply]:
-    """A call without a fault, and its last reply."""
-    call = Call.of(server, next(tool for tool in await listed_tools(server) if tool.name == name), inline=inline)
-    if inline:
-        return call, await call.send()
-    await call.ask()
-    return call, await call.finish(call.first)
-
-
-async def controlled_call(server: Server, tool: Tool | None = None, *, inline: bool | None = False) -> Call:
-    """A fresh call to put a fault in, once the same call without a fault has been seen to succeed."""
-    call = await Call.new(server, tool, inline=inline)
-    with control():
-        _, reply = await completed_call(server, call.tool.name, "data" in call.file.value)
-        reply.expect_success(f"a plain call of {call.tool.name} (see --arg and --sample)")
-    return call
-
-
-async def once_only_call(server: Server, tool: Tool | None = None) -> tuple[Call, bool]:
-    """A call for the rules on repeats, and whether its tool is known to be unsafe to run twice."""
-    if server.dialect == MERGED:
-        tool = tool or await file_tool(server, lambda each: not each.is_safe_to_repeat, "is not marked safe to repeat")
-    call = await controlled_call(server, tool)
-    if server.setup.tools:
-        return call, server.setup.once_only
-    call.given["folderId"] = UNSAFE_FOLDER
-    status = await call.status()
-    return call, status.get("unsafeSave") is True if status else call.tool.name == "save_then_ask"
-
-
-@shared
-async def download_call(server: Server) -> tuple[Call, Reply]:
-    """A call whose result has download targets, and that result."""
-    tools = server.permitted(await listed_tools(server))
-    if not server.setup.tools:
-        tools = [tool for tool in tools if tool.name == "export_orders"]
-    if not tools:
-        raise CouldNotTest("it has to call a tool that returns a file: add --tool NAME")
-    for tool in tools:
-        call = await Call.new(server, tool, inline=None) if tool.files else Call.of(server, tool)
-        with control():
-            reply = (await call.finish()).expect_success(f"a plain call of {tool.name} (see --arg and --sample)")
-        is_claimed = tool.name == "export_orders" or EXTENSION in str(reply.result.get("_meta"))
-        if is_claimed or download_targets(server, reply):
-            return call, reply
-    raise NotApplicable("none of the tools named with --tool returns a file")

@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..http import NoAnswer
-from ..model import EARLIER, LINK, MERGED, SEP, CouldNotTest, Json, NotApplicable, Violation, dig
+from ..model import EARLIER, LINK, MERGED, SEP, CannotRun, CouldNotTest, Json, NotApplicable, Violation, dig
 from ..transcript import Redactor
 from .calls import takes_files
 from .reply import INVALID_PARAMS, Reply
-from .setup import CannotRun
 from .subject import EXTENSION, LINK_SUFFIX, Server, declaring
 from .tools import Tool
 from .transports import LEGACY, MODERN

@@ -6,11 +6,11 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ..judge import Proof, judge
-from ..model import Case, Check, Result
+from ..model import CannotRun, Case, Check, Result
 from ..registry import all_cases, is_selected
 from .detect import Survey, survey
 from .proxy import DEFECTS, with_defect
-from .setup import CannotRun, Setup
+from .setup import Setup
 from .subject import CASES_AT_ONCE, Server
 
 OnResult = Callable[[Result], object]

@@ -3,13 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 from ..http import Headers
-from ..transcript import PLAIN_HEADERS
-
-
-class CannotRun(Exception):
-    """Nothing could be checked. The message says why."""
+from ..transcript import PLAIN_HEADERS, SHORTEST_SECRET
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +34,12 @@ class Setup:
 
     @property
     def secrets(self) -> list[str]:
-        """The headers' values, whole and without a scheme such as `Bearer`."""
+        """The headers' values, whole and without a scheme such as `Bearer`, and any key in the query."""
         values = [value for name, value in [*self.headers, *self.other_headers] if not PLAIN_HEADERS.fullmatch(name)]
+        values += [value for _, value in parse_qsl(urlsplit(self.url).query) if len(value) >= SHORTEST_SECRET]
         return [part for value in values for part in (value, value.rpartition(" ")[2]) if len(part) > 3]
+
+    @property
+    def shown(self) -> list[str]:
+        """The words that name the server in a suggested command, without a query or arguments that may hold a key."""
+        return [self.url.partition("?")[0]] if self.url else ["--", self.command[0], *["..."] * bool(self.command[1:])]

@@ -84,7 +84,7 @@ async def transfer(
     """Send a request to a URL that the server named. One that is cut short gets the status 0."""
     addresses = await permitted_addresses(server, request.url)
     if cut_short:
-        await server.http.send_cut_short(request, addresses=addresses)
+        await server.http.send_cut_short(request, addresses=addresses, midway=midway)
         return Response(0)
     return await server.patiently(lambda: server.http.send(request, addresses=addresses, midway=midway))
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from ..http import MAX_RESPONSE_BYTES, Headers, Http, NoAnswer, Request, Response, TimedOut, TooLong, media_type
-from ..model import Json, dig
+from ..model import CannotRun, Json, dig
 from ..transcript import Message, Traffic, record
 from .reply import METHOD_NOT_FOUND, Reply
-from .setup import CannotRun, Setup
+from .setup import Setup
 
 MODERN = "2026-07-28"
 LEGACY = "2025-11-25"

@@ -1,0 +1,185 @@
+"""Runs the suite on the reference. No one configuration meets every rule, so it is started in several."""
+
+import asyncio
+import json
+import os
+import sys
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+
+from mcp_files_conformance.client import check_client, check_defects
+from mcp_files_conformance.judge import Proof
+from mcp_files_conformance.model import EARLIER, LINK, MERGED, CannotRun, Case, Check, Outcome, Result
+from mcp_files_conformance.registry import all_cases, is_selected
+from mcp_files_conformance.reports import one_line
+from mcp_files_conformance.reports.report import WORST_FIRST, message_of
+from mcp_files_conformance.server.runner import prove, run_cases, server_cases
+from mcp_files_conformance.server.setup import Setup
+from mcp_files_conformance.server.subject import Server
+
+REFERENCE_CLIENT = (sys.executable, "-m", "mcp_files.reference.client")
+UNJUDGED = (Outcome.NOT_APPLICABLE, Outcome.COULD_NOT_TEST)
+STARTUP_SECONDS = 120
+ANSWER_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Configuration:
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """The `MCP_FILES_*` variables, without that prefix."""
+    stdio: bool = False
+
+
+USUAL = Configuration()
+SHORT_LIVED = Configuration(
+    {
+        "CREDENTIALS": "include",
+        "FORM": "true",
+        "TARGET": "path",
+        "MAX_INLINE_BYTES": 0,
+        "TARGET_LIFETIME": 3,
+        "DOWNLOAD_LIFETIME": 3,
+        "STATE_LIFETIME": 6,
+    }
+)
+FURTHER = (SHORT_LIVED, Configuration(stdio=True), Configuration({"MAX_INLINE_BYTES": 0}, stdio=True))
+"""Each gets the cases that the usual configuration gives no occasion for."""
+
+
+@asynccontextmanager
+async def reference_server(draft: str = MERGED, configuration: Configuration = USUAL) -> AsyncIterator[Setup]:
+    """Start the reference in a process and a folder of its own, with two principals and all its fixtures."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("MCP_FILES_")}
+    environment |= {f"MCP_FILES_{name}": str(value) for name, value in configuration.settings.items()}
+    with TemporaryDirectory(prefix="mcp-files-self-") as folder:
+        command = [sys.executable, "-m", "mcp_files", "serve", "--dialect", draft, "--extra-fixtures"]
+        command += ["--state-dir", str(Path(folder, "state"))]
+        if configuration.stdio:
+            yield Setup(command=[*command, "--stdio"], environment=environment, wait=STARTUP_SECONDS)
+            return
+        ready_file, log = Path(folder, "ready.json"), Path(folder, "log")
+        command += ["--port", "0", "--tls", "--principals", "2", "--ready-file", str(ready_file)]
+        with log.open("wb") as output:  # noqa: ASYNC230 (only opened, for the child to write)
+            process = await asyncio.create_subprocess_exec(*command, env=environment, stdout=output, stderr=output)
+        try:
+            ready = await _await_ready(process, ready_file, log)
+            owner, other = ([("Authorization", f"Bearer {token}")] for token in ready["tokens"])
+            lifetime = configuration.settings.get("STATE_LIFETIME")
+            yield Setup(
+                url=ready["url"],
+                ca_file=Path(ready["caFile"]),
+                headers=owner,
+                other_headers=other,
+                state_lifetime=float(str(lifetime)) if lifetime else None,
+                timeout=ANSWER_SECONDS,
+            )
+        finally:
+            await _stop(process)
+
+
+async def _await_ready(process: asyncio.subprocess.Process, ready_file: Path, log: Path) -> Any:
+    deadline = time.monotonic() + STARTUP_SECONDS
+    while process.returncode is None and time.monotonic() < deadline:
+        with suppress(FileNotFoundError):
+            return json.loads(await asyncio.to_thread(ready_file.read_bytes))
+        await asyncio.sleep(0.03)
+    said = await asyncio.to_thread(log.read_text, errors="replace")
+    raise CannotRun(f"the reference server did not start:\n{said[-2000:]}")
+
+
+async def _stop(process: asyncio.subprocess.Process) -> None:
+    for signal in (process.terminate, process.kill):
+        with suppress(ProcessLookupError, TimeoutError):
+            signal()
+            await asyncio.wait_for(process.wait(), 5)
+
+
+@dataclass
+class _SelfCheck:
+    defects: bool
+    on_result: Callable[[Result], object]
+    results: dict[str, Result] = field(default_factory=dict)
+    proofs: dict[str, Proof] = field(default_factory=dict)
+
+    async def check_server(self, draft: str, cases: Sequence[Case]) -> None:
+        await self._run(draft, USUAL, cases)
+        left = [case for case in cases if self.results[case.id].outcome in UNJUDGED]
+        further = FURTHER if draft == MERGED else FURTHER[:2]
+        await _together(*(self._run(draft, configuration, left) for configuration in further))
+
+    async def check_client(self, dialect: str, only: Collection[str]) -> None:
+        if not any(case.dialect == dialect and is_selected(case, only) for case in all_cases("client")):
+            return
+        if self.defects:
+            for proof in await check_defects(REFERENCE_CLIENT, [dialect], only=only):
+                self._keep(proof.baseline)
+                self.proofs[proof.case.id] = proof
+        else:
+            await check_client(REFERENCE_CLIENT, [dialect], only=only, on_result=self._keep)
+
+    async def _run(self, draft: str, configuration: Configuration, cases: Sequence[Case]) -> None:
+        if not cases:
+            return
+        async with reference_server(draft, configuration) as setup:
+            async with aclosing(Server(setup)) as server:
+                results = await run_cases(server, cases, self._keep)
+            if self.defects:
+                kept = [each for each in results if each is self.results[each.case.id] and each.outcome not in UNJUDGED]
+                self.proofs |= {proof.case.id: proof for proof in await prove(setup, kept)}
+
+    def _keep(self, result: Result) -> None:
+        """A verdict counts for more than none, and of two verdicts the worse."""
+        earlier = self.results.get(result.case.id)
+        if result.outcome not in UNJUDGED and (earlier is None or earlier.outcome in UNJUDGED):
+            self.on_result(result)
+        self.results[result.case.id] = min(
+            filter(None, [earlier, result]),
+            key=lambda each: (each.outcome in UNJUDGED, WORST_FIRST.index(each.outcome)),
+        )
+
+
+async def _together(*jobs: Coroutine[Any, Any, None]) -> None:
+    """Let every job end, and so stop its servers, before the first failure is raised."""
+    for outcome in await asyncio.gather(*jobs, return_exceptions=True):
+        if outcome is not None:
+            raise outcome
+
+
+async def check_self(
+    dialects: Collection[str], only: Collection[str], defects: bool, on_result: Callable[[Result], object]
+) -> tuple[list[Result], list[Proof]]:
+    """The results in the suite's order and, if asked for, a proof for each."""
+    run = _SelfCheck(defects, on_result)
+    groups = [*dialects, *(["link-reference"] if LINK in dialects else [])]
+    cases = server_cases(groups, only)
+    await _together(
+        run.check_server(MERGED, [case for case in cases if case.dialect != EARLIER]),
+        run.check_server(EARLIER, [case for case in cases if case.dialect == EARLIER]),
+        *(run.check_client(dialect, only) for dialect in dialects),
+    )
+    results = [run.results[case.id] for case in all_cases() if case.id in run.results]
+    results.sort(key=lambda each: (each.case.role == "client", groups.index(each.case.dialect)))
+    return results, [run.proofs.get(each.case.id) or Proof(each.case, each, each) for each in results if defects]
+
+
+def print_proofs(proofs: Sequence[Proof]) -> bool:
+    """Say which defect turned each check red, and return whether all did."""
+    click.echo()
+    for proof in sorted(proofs, key=lambda each: not each.holds):
+        before, after = (each.reading or each.outcome for each in (proof.baseline, proof.altered))
+        line = f"{proof.case.id}: {before}, and under {proof.defect}: {after}"
+        click.echo(line if proof.holds else f"NOT SHOWN {line} {one_line(message_of(proof.altered))}")
+    for noun, verb, is_check in [
+        ("checks", "turn red under their defect", True),
+        ("probes", "give two answers", False),
+    ]:
+        kind = [proof for proof in proofs if isinstance(proof.case, Check) is is_check]
+        click.echo(f"{sum(proof.holds for proof in kind)} of {len(kind)} {noun} {verb}")
+    return all(proof.holds for proof in proofs)
