@@ -102,8 +102,10 @@ class Listener:
 
 
 @asynccontextmanager
-async def listen(handler: Handler, tls: ssl.SSLContext | None = None) -> AsyncIterator[Listener]:
-    """Serve `handler` on a free port of 127.0.0.1 for the length of the block."""
+async def listen(
+    handler: Handler, tls: ssl.SSLContext | None = None, *, named: bool = False
+) -> AsyncIterator[Listener]:
+    """Serve `handler` on a free port of 127.0.0.1; if `named`, of every address that `localhost` stands for."""
 
     async def accept(stream: ByteStream) -> None:
         listener.connections += 1
@@ -113,11 +115,18 @@ async def listen(handler: Handler, tls: ssl.SSLContext | None = None) -> AsyncIt
                     stream = await TLSStream.wrap(stream, server_side=True, ssl_context=tls, standard_compatible=False)
                 await _serve(stream, handler)
 
-    async with await anyio.create_tcp_listener(local_host=HOST) as sockets, anyio.create_task_group() as tasks:
-        listener = Listener("https" if tls else "http", sockets.extra(SocketAttribute.local_port))
+    sockets = await anyio.create_tcp_listener(local_host="localhost" if named else HOST)
+    listener = Listener("https" if tls else "http", sockets.extra(SocketAttribute.local_port))
+    failure = None
+    async with sockets, anyio.create_task_group() as tasks:
         tasks.start_soon(sockets.serve, accept)
-        yield listener
+        try:
+            yield listener
+        except Exception as error:  # Raised below, so that the block's own error is not wrapped in a group.
+            failure = error
         tasks.cancel_scope.cancel()
+    if failure:
+        raise failure
 
 
 async def _serve(stream: ByteStream, handler: Handler) -> None:
