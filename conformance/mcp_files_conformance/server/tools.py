@@ -1,9 +1,10 @@
 """Finds the file arguments in a tool's schema, and fills in the other arguments."""
 
+import copy
 import json
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -14,6 +15,7 @@ from ..model import CouldNotTest, Json, dig
 from .transports import header_value
 
 MARKER = "x-mcp-file"
+MADE_UP_TEXT = "conformance"
 MAX_SCHEMAS = 2000
 MAX_DEPTH = 8
 MAX_FILLED = 64
@@ -111,7 +113,7 @@ class Tool:
     @cached_property
     def files(self) -> list[FileArgument]:
         """The file arguments, required ones first."""
-        found = {each.location: each for each in islice(self.walk(), MAX_SCHEMAS) if MARKER in each.schema}
+        found = {each.location: each for each in self.branches if MARKER in each.schema}
         return sorted((each for each in found.values() if each.location), key=lambda each: not each.required)
 
     def places(self, count: int = 1) -> list[FileArgument]:
@@ -121,7 +123,7 @@ class Tool:
 
     def arguments(self, files: Sequence[tuple[FileArgument, Any]] = (), given: Mapping[str, str] = {}) -> Json:
         """A call's arguments: the files' values, the values given as text, and something for all else required."""
-        arguments = _object(self._example(self.schema, (), given))
+        arguments = _object(_Examples(self).of(self.schema, (), given))
         for name, text in given.items():
             if name in self.properties:
                 arguments[name] = self._typed(text, self.properties[name])
@@ -131,7 +133,7 @@ class Tool:
 
     def parameter_headers(self, arguments: Json) -> Headers:
         """The headers that `x-mcp-header` asks for."""
-        mirrored = [each for each in islice(self.walk(), MAX_SCHEMAS) if "x-mcp-header" in each.schema]
+        mirrored = [each for each in self.branches if "x-mcp-header" in each.schema]
         values = {each.schema["x-mcp-header"]: dig(arguments, *each.location) for each in mirrored}
         return [(f"Mcp-Param-{name}", header_value(value)) for name, value in values.items() if value is not None]
 
@@ -152,21 +154,23 @@ class Tool:
             merged = part | merged | {name: value for name, value in joined.items() if value}
         return {name: value for name, value in merged.items() if name not in ("$ref", "allOf")}
 
-    def walk(self, place: FileArgument | None = None, depth: int = 0) -> Iterator[FileArgument]:
-        """Every place in the arguments, marked or not, once for each branch of its schema."""
-        place = place or FileArgument((), self.schema)
-        schema = self.resolve(place.schema)
-        yield FileArgument(place.location, schema, place.required, place.array)
-        if MARKER in schema and place.location:
-            return
-        inner = [FileArgument(place.location, branch, place.required, place.array) for branch in _branches(schema)]
-        for name, member in _object(schema.get("properties")).items():
-            required = place.required and name in _list(schema.get("required"))
-            inner.append(FileArgument((*place.location, name), member, required))
-        if "items" in schema:
-            inner.append(FileArgument((*place.location, 0), schema["items"], place.required, schema))
-        for each in inner if depth < MAX_DEPTH else ():
-            yield from self.walk(each, depth + 1)
+    @cached_property
+    def branches(self) -> list[FileArgument]:
+        """Every place in the arguments, marked or not, once for each branch of its schema. The outermost first."""
+        found = []
+        pending = [FileArgument((), self.schema)]
+        for place in islice(pending, MAX_SCHEMAS):  # It grows on the way; the bound ends a circle of references.
+            schema = self.resolve(place.schema)
+            found.append(replace(place, schema=schema))
+            if (MARKER in schema and place.location) or len(place.location) > MAX_DEPTH:
+                continue
+            pending += [replace(place, schema=branch) for branch in _branches(schema)]
+            for name, member in _object(schema.get("properties")).items():
+                required = place.required and name in _list(schema.get("required"))
+                pending.append(FileArgument((*place.location, name), member, required))
+            if "items" in schema and place.location:
+                pending.append(FileArgument((*place.location, 0), schema["items"], place.required, schema))
+        return found
 
     def _place(self, container: Any, schema: Any, location: Location, value: Any) -> None:
         key, rest = location[0], location[1:]
@@ -182,7 +186,7 @@ class Tool:
             return
         kind = list if isinstance(rest[0], int) else dict
         if not isinstance(dig(container, key), kind):
-            container[key] = [] if kind is list else _object(self._example(inner, (key,), {}))
+            container[key] = [] if kind is list else _object(_Examples(self).of(inner, (key,)))
         self._place(container[key], inner, rest, value)
 
     def _typed(self, text: str, schema: Any) -> Any:
@@ -194,24 +198,36 @@ class Tool:
         except ValueError:
             return text
 
-    def _example(self, schema: Any, location: Location, given: Mapping[str, str]) -> Any:
-        """A value that the schema admits, or None for a file."""
-        schema = self.resolve(schema)
-        if (MARKER in schema and location) or len(location) > 3:
+
+class _Examples:
+    """Makes up values that a tool's schemas admit, within a bound on the work."""
+
+    def __init__(self, tool: Tool) -> None:
+        self._tool = tool
+        self._made = 0
+
+    def of(self, schema: Any, location: Location, leaving: Collection[str] = ()) -> Any:
+        """None for a file."""
+        self._made += 1
+        if self._made > MAX_SCHEMAS or len(location) > MAX_DEPTH:
+            return None
+        schema = self._tool.resolve(schema)
+        if MARKER in schema and location:
             return None
         for candidates in ([schema.get("const")], [schema.get("default")], schema.get("enum"), schema.get("examples")):
             if dig(candidates, 0) is not None:
-                return json.loads(json.dumps(dig(candidates, 0)))
+                return copy.deepcopy(dig(candidates, 0))
         if location and (branches := _branches(schema)):
             not_null = [each for each in branches if dig(each, "type") != "null"]
-            return self._example(dig(not_null, 0), (*location, 0), given)
+            return self.of(dig(not_null, 0), (*location, 0))
         match dig(_types(schema), 0) or ("object" if "properties" in schema or not location else "string"):
             case "object":
-                names = [name for name in _list(schema.get("required")) if isinstance(name, str) and name not in given]
-                return {n: self._example(dig(schema, "properties", n), (*location, n), {}) for n in names[:MAX_FILLED]}
+                names = [name for name in _list(schema.get("required")) if isinstance(name, str)]
+                wanted = [name for name in names if name not in leaving]
+                return {name: self.of(dig(schema, "properties", name), (*location, name)) for name in wanted}
             case "array":
                 count = min(whole_number(schema.get("minItems")) or 0, MAX_FILLED)
-                return [self._example(schema.get("items"), (*location, 0), {}) for _ in range(count)]
+                return [self.of(schema.get("items"), (*location, 0)) for _ in range(count)]
             case "integer" | "number":
                 above = whole_number(schema.get("exclusiveMinimum"))
                 least = whole_number(schema.get("minimum")) or (1 if above is None else above + 1)
@@ -219,9 +235,9 @@ class Tool:
                 return least if most is None else min(least, most)
             case "boolean":
                 return True
-        if "pattern" in schema:
-            raise CouldNotTest(f"{self.name} wants a value that fits a pattern: add --arg {location[0]}=VALUE")
-        text = FORMATS.get(str(schema.get("format")), "conformance")
+        if "pattern" in schema and location:
+            raise CouldNotTest(f"{self._tool.name} wants a value that fits a pattern: add --arg {location[0]}=VALUE")
+        text = FORMATS.get(str(schema.get("format")), MADE_UP_TEXT)
         length = min(whole_number(schema.get("minLength")) or 0, 4096)
         return text.ljust(length, "x")[: whole_number(schema.get("maxLength"))]
 

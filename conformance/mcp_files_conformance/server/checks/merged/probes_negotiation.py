@@ -174,7 +174,7 @@ async def where_markers_sit(server: Server) -> str:
 
 def _unmarked_branch(tool: Tool) -> FileArgument | None:
     """An object branch beside the marked one."""
-    siblings = (place for place in tool.walk() if place.location == tool.files[0].location)
+    siblings = (place for place in tool.branches if place.location == tool.files[0].location)
     return next((each for each in siblings if MARKER not in each.schema and each.schema.get("type") == "object"), None)
 
 

@@ -17,7 +17,7 @@ from ...stimuli import (
     simultaneous_retries,
 )
 from ...subject import Server
-from ...tools import Tool
+from ...tools import MADE_UP_TEXT, Tool
 from . import rules
 
 
@@ -88,8 +88,8 @@ async def changed_other_argument_is_refused(server: Server) -> None:
     call = await (await controlled_call(server)).stage()
     arguments = call.arguments
     # Values that the operator gave stay as they are: another folder or recipient might be somebody's own.
-    name = next((name for name, value in arguments.items() if value == "conformance"), "addedOnRetry")
-    reply = await call.retry(arguments=arguments | {name: "conformancy"})
+    name = next((name for name, value in arguments.items() if value == MADE_UP_TEXT), "addedOnRetry")
+    reply = await call.retry(arguments=arguments | {name: MADE_UP_TEXT.upper()})
     reply.expect_error(INVALID_PARAMS, f"a retry with another value for {name}")
 
 
