@@ -2,10 +2,18 @@
 
 import logging
 import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import unquote, urlsplit
+
+from mcp_files.protocol.targets import Form
+
+MAX_QUOTE_LENGTH = 400
+MIN_SECRET_LENGTH = 8  # anything shorter would be found in ordinary words
 
 # These log whole protocol messages, mostly at DEBUG. A secret could be anywhere in one, so all of it goes.
 _MESSAGE_LOGGERS = (
     "mcp.client.sse",
+    "mcp.client.stdio",
     "mcp.client.streamable_http",
     "mcp.server.sse",
     "mcp.server.streamable_http",
@@ -25,6 +33,28 @@ def protect_logs() -> None:
         logging.getLogger(name).addFilter(_drop_sensitive_message)
     for name in _URL_LOGGERS:
         logging.getLogger(name).addFilter(_mask_tokens)
+
+
+def secrets_of(url: str, headers: Mapping[str, str], form: Form | None) -> list[str]:
+    """The parts of a target that must not be repeated, whole and in the pieces that a reply might echo."""
+    parts = urlsplit(url)
+    values = [value for name, value in headers.items() if name.lower() != "content-type"]
+    wholes = [parts.path, parts.query, *values, *(value for _, value in (form.fields if form else ()))]
+    pieces = [piece for whole in wholes for piece in re.split(r"[/&=; ]", whole)]
+    return [url, *wholes, *pieces, *map(unquote, pieces)]
+
+
+def quotable(text: str, secrets: Iterable[str] = ()) -> str:
+    """A peer's words as one short, inert line, without the secrets that they may echo."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= MIN_SECRET_LENGTH:
+            text = text.replace(secret, "[redacted]")
+    return printable(text[:MAX_QUOTE_LENGTH])
+
+
+def printable(text: str) -> str:
+    """Spell out whatever a terminal would obey or a reader could not see."""
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def _drop_sensitive_message(record: logging.LogRecord) -> bool:

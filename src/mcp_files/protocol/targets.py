@@ -86,11 +86,19 @@ def resolve(target: Target, vantage: Vantage) -> str:
     url = split_url(target.url)
     host = url.hostname or ""
     allowed_http = is_loopback(host) and host in vantage.allow
-    require(url.scheme == "https" or allowed_http, "its url is plain http, which only an allowed loopback host may use")
+    require(url.scheme == "https" or allowed_http, "its url is plain http, which needs loopback on the allowlist")
     if target.include:
         server = vantage.canonical or vantage.address or ""
         require(origin(target.url) == origin(server), "it asks for the MCP credential at another origin")
     return target.url
+
+
+def resolve_securely(target: Target, vantage: Vantage) -> str:
+    """The older dialects have no exception for loopback. Ours is for development, where MCP itself has no TLS."""
+    url = resolve(target, vantage)
+    downgrade = split_url(url).scheme == "http" and split_url(vantage.address or "").scheme == "https"
+    require(not downgrade, "its url is plain http")
+    return url
 
 
 def needs_address_check(target: Target, vantage: Vantage) -> bool:

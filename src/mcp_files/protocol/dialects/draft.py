@@ -92,6 +92,9 @@ class Draft(Dialect):
         """What a server's capabilities offer, or None if the extension must not be used with it."""
 
     @abstractmethod
+    def is_upload_request(self, result: JSON) -> bool: ...
+
+    @abstractmethod
     def read_upload_request(self, result: JSON, file_ids: Collection[str]) -> dict[str, Target] | None:
         """The checked targets by file id, or None if the result is not an upload request."""
 

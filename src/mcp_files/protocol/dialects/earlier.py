@@ -16,7 +16,16 @@ from mcp_files.protocol.dialects.draft import (
 )
 from mcp_files.protocol.errors import INVALID_PARAMS, JSON, Reason, Refusal
 from mcp_files.protocol.files import present
-from mcp_files.protocol.targets import Target, Vantage, check, read_members, read_strings, require, resolve, split_url
+from mcp_files.protocol.targets import (
+    Target,
+    Vantage,
+    check,
+    read_members,
+    read_strings,
+    require,
+    resolve_securely,
+    split_url,
+)
 
 REQUEST_KEY = "uploads"
 REQUEST_METHOD = f"{EXTENSION}/upload"
@@ -24,10 +33,11 @@ REQUEST_METHOD = f"{EXTENSION}/upload"
 
 class Earlier(Draft):
     name = "draft-2026-10-21"
+    has_forms = False
     always_digest = True
     always_once = True
     declaration = {}  # noqa: RUF012
-    error_codes = MappingProxyType({Reason.INVALID_STATE: INVALID_PARAMS})
+    error_codes = MappingProxyType({Reason.INVALID_STATE: INVALID_PARAMS, Reason.STATE_EXPIRED: INVALID_PARAMS})
 
     def advertise(self, support: Support) -> JSON | None:
         # Here the mere identifier promises uploads.
@@ -45,10 +55,14 @@ class Earlier(Draft):
         request = {"method": REQUEST_METHOD, "params": {"files": files}}
         return {"resultType": "input_required", "inputRequests": {REQUEST_KEY: request}}
 
+    def is_upload_request(self, result: JSON) -> bool:
+        method = member(result, "inputRequests", REQUEST_KEY, "method")
+        return result.get("resultType") == "input_required" and bool(method == REQUEST_METHOD)
+
     def read_upload_request(self, result: JSON, file_ids: Collection[str]) -> dict[str, Target] | None:
-        request = member(result, "inputRequests", REQUEST_KEY)
-        if result.get("resultType") != "input_required" or member(request, "method") != REQUEST_METHOD:
+        if not self.is_upload_request(result):
             return None
+        request = result["inputRequests"][REQUEST_KEY]
         files = read_members(request.get("params"), {"files": list}, {}, closed=False)["files"]
         ids = [read_members(value, {"fileId": str}, {}, closed=False)["fileId"] for value in files]
         targets = [read_target(value, "PUT") for value in files]
@@ -98,7 +112,7 @@ class Earlier(Draft):
 
     def resolve(self, target: Target, vantage: Vantage) -> str:
         """This draft also confines the credential to the server's own path."""
-        url = resolve(target, vantage)
+        url = resolve_securely(target, vantage)
         if target.include:
             own = split_url(vantage.canonical or vantage.address or "").path.rstrip("/")
             path = split_url(url).path

@@ -54,11 +54,17 @@ class Merged(Draft):
         uploads = [{"fileId": file_id, **_write_upload(target)} for file_id, target in targets.items()]
         return {"resultType": "upload_required", "uploads": uploads}
 
+    def is_upload_request(self, result: JSON) -> bool:
+        return result.get("resultType") == "upload_required"
+
     def read_upload_request(self, result: JSON, file_ids: Collection[str]) -> dict[str, Target] | None:
-        if result.get("resultType") != "upload_required":
+        if not self.is_upload_request(result):
             return None
         require(isinstance(result.get("uploads"), list), "uploads is not a list")
         return match_targets([read_upload_target(value) for value in result["uploads"]], file_ids, result)
+
+    def write_file(self, file_id: str, info: FileInfo, data: bytes | None) -> JSON:
+        return super().write_file(file_id, info, data or None)  # an empty file has no `data`
 
     def read_outcomes(self, responses: JSON, file_ids: Collection[str]) -> bool:
         return True  # sending the retry at all is the client's word for it

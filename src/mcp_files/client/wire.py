@@ -1,0 +1,97 @@
+"""Where the SDK's messages and HTTP requests pass by: its middleware, and its transport."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any
+
+import httpx2
+from mcp.client import MCPMessage, SendNext
+from mcp.client.auth import OAuthClientProvider
+from mcp.client.streamable_http import streamable_http_client
+from mcp_types import CLIENT_CAPABILITIES_META_KEY
+from opentelemetry import trace
+
+from mcp_files.client.drafts import Call, Send
+from mcp_files.client.peer import Peer
+from mcp_files.client.results import plain_resource_result, plain_tool_result
+from mcp_files.protocol.dialects.sep2631 import AUTHORIZE_UPLOAD
+from mcp_files.protocol.errors import JSON
+
+# The SDK sends each request in its caller's context, which is how the middleware and the transport find the call.
+_call: ContextVar[Call | None] = ContextVar("call", default=None)
+
+
+@contextmanager
+def during(call: Call) -> Iterator[None]:
+    token = _call.set(call)
+    try:
+        yield
+    finally:
+        _call.reset(token)
+
+
+class Middleware:
+    def __init__(self, peer: Peer, new_call: Callable[[], Call]) -> None:
+        self._peer = peer
+        self._new_call = new_call
+
+    async def __call__(self, message: MCPMessage, call_next: SendNext) -> JSON:
+        async def send(params: JSON) -> JSON:
+            return await call_next(replace(message, params=params))
+
+        params = self._declare(message)
+        if message.method == "tools/call":
+            return await self._call_tool(_call.get() or self._new_call(), params, send)
+        if message.method == AUTHORIZE_UPLOAD:
+            trace.get_current_span().update_name(f"MCP send {AUTHORIZE_UPLOAD}")  # the SDK adds the file's name
+        result = await send(params)
+        if message.method == "tools/list":
+            self._peer.note_tools(result)
+        return plain_resource_result(result) if message.method == "resources/read" else result
+
+    def filter_notification(self, message: MCPMessage) -> MCPMessage:
+        if message.method == "notifications/tools/list_changed":
+            self._peer.schemas.clear()
+        return message
+
+    def _declare(self, message: MCPMessage) -> JSON:
+        params = dict(message.params)
+        if message.method == "initialize":
+            params["capabilities"] = self._peer.declare(params["capabilities"])
+        elif CLIENT_CAPABILITIES_META_KEY in message.meta:
+            declared = self._peer.declare(message.meta[CLIENT_CAPABILITIES_META_KEY])
+            params["_meta"] = {**message.meta, CLIENT_CAPABILITIES_META_KEY: declared}
+        return params
+
+    async def _call_tool(self, call: Call, params: JSON, send: Send) -> JSON:
+        result = await call.round(params, send)
+        if result.get("resultType", "complete") != "complete":
+            return result
+        call.result = result if isinstance(result.get("content"), list) else {**result, "content": []}
+        return plain_tool_result(call.result)
+
+
+@asynccontextmanager
+async def http_transport(
+    url: str, open_http: Callable[[], AbstractAsyncContextManager[httpx2.AsyncClient]]
+) -> AsyncIterator[Any]:
+    """The SDK's transport, watched for each call's MCP address and credential."""
+
+    async def note(response: httpx2.Response) -> None:
+        request = response.request
+        is_mcp = request.method == "POST" and "text/event-stream" in request.headers.get("accept", "")  # not OAuth
+        if is_mcp and response.is_success and (call := _call.get()):
+            canonical = http.auth.context.get_resource_url() if isinstance(http.auth, OAuthClientProvider) else None
+            call.vantage = replace(call.vantage, address=str(request.url), canonical=canonical)
+            call.authorization = request.headers.get("authorization")
+
+    async with open_http() as http:
+        http.event_hooks["response"].append(note)
+        try:
+            # A lost response must fail its own call, with an error that says whether the tool may have run.
+            async with streamable_http_client(url, http_client=http, keep_open_on_network_error=True) as streams:
+                yield streams
+        finally:
+            http.event_hooks["response"].remove(note)
