@@ -49,6 +49,8 @@ def from_data_uri(uri: str) -> tuple[str, bytes]:
         raise Refusal(Reason.INVALID_FILE, "the data: URI has no comma before its data")
     if header.lower().endswith(";base64"):
         header, data = header[: -len(";base64")], from_base64(unquote(payload))
+    elif re.search(r"[\ud800-\udfff]", payload):
+        raise Refusal(Reason.INVALID_FILE, "the data: URI holds half of a surrogate pair, which is no character")
     else:
         data = unquote_to_bytes(payload)
     if not header or header.startswith(";"):

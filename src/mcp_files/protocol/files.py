@@ -33,7 +33,7 @@ class FileInfo:
         _require(size is None or is_size(size), "size must be a whole number of bytes, 0 or more")
         return cls(
             name=name,
-            mime_type=mime_type if mime_type and media.is_media_type(mime_type) else media.UNKNOWN_TYPE,
+            mime_type=media.well_formed(mime_type or ""),
             size=None if size is None else int(size),
             digest=_read_digest(value.get("digest")),
         )

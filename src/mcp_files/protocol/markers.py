@@ -92,7 +92,7 @@ def rewrite_markers(schema: Any, rewrite: Callable[[JSON], JSON]) -> Any:
 
 def fill(arguments: JSON, slots: Sequence[Slot], values: Sequence[Any]) -> JSON:
     """A copy of the arguments with a new value in each slot."""
-    filled = dict(arguments)
+    filled = dict(arguments) if slots else arguments
     for slot, value in zip(slots, values, strict=True):
         container: Any = filled
         for step in slot.location[:-1]:

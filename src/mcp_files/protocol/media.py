@@ -61,6 +61,11 @@ def is_media_type(text: str) -> bool:
     return _MEDIA_TYPE.fullmatch(text) is not None
 
 
+def well_formed(mime_type: str) -> str:
+    """The type as it is if that is safe in a header; else without its parameters; else unknown."""
+    return next(filter(is_media_type, [mime_type, essence(mime_type)]), UNKNOWN_TYPE)
+
+
 def essence(mime_type: str) -> str:
     return mime_type.partition(";")[0].strip().lower()
 
@@ -125,9 +130,9 @@ def _is_wide_text(text: str) -> bool:
 
 
 def _patterns(accept: Sequence[str]) -> list[str]:
-    # An extension that we do not know gives nothing to compare, so it rules nothing out.
-    patterns = (type_of("file" + entry) if entry.startswith(".") else essence(entry) for entry in accept)
-    return ["*/*" if pattern == UNKNOWN_TYPE else pattern for pattern in patterns]
+    if all(entry.startswith(".") and type_of("file" + entry) == UNKNOWN_TYPE for entry in accept):
+        return ["*/*"]  # extensions that we do not know give nothing to compare
+    return [type_of("file" + entry) if entry.startswith(".") else essence(entry) for entry in accept]
 
 
 def _could_be(mime_type: str, head: bytes) -> bool:
@@ -136,5 +141,5 @@ def _could_be(mime_type: str, head: bytes) -> bool:
     for types, signature in _CONTAINERS.items():
         if re.fullmatch(types, mime_type):
             return re.match(signature, head, re.DOTALL) is not None
-    known = filetype.get_type(mime=mime_type)
+    known = None if mime_type == UNKNOWN_TYPE else filetype.get_type(mime=mime_type)
     return known is None or bool(known.match(head))

@@ -25,9 +25,9 @@ def base_name(name: str | None) -> str | None:
 
 def safe_name(name: str | None, mime_type: str) -> str:
     """A name that every common file system takes, and that is neither hidden nor an option."""
-    base = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", base_name(name) or "")).lstrip(". -")
+    base = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", base_name(name) or "")).lstrip(". -").rstrip(". ")
     stem, suffix = _split(base)
-    stem = stem.encode()[: MAX_NAME_BYTES - len(suffix.encode())].decode(errors="ignore")
+    stem = stem.encode()[: MAX_NAME_BYTES - len(suffix.encode())].decode(errors="ignore").rstrip(" ")
     cleaned = str(sanitize_filename(stem + suffix, replacement_text="_", platform="universal", fs_encoding="utf-8"))
     return cleaned or "file" + extension_of(mime_type)
 

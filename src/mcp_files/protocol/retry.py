@@ -18,6 +18,8 @@ class State:
 
     id: str
     """Random and new in each round. The ledger records this, so no respelling of the state can dodge it."""
+    call: str
+    """The same in every round."""
     tool: str
     arguments: str
     owner: str
@@ -28,7 +30,12 @@ class State:
     """The bytes were confirmed and the tool has begun; this round answers the tool's own question."""
     tool_state: str | None = None
     answers: JSON = field(default_factory=dict)
-    """What the user told the tool's check before the upload."""
+    """Earlier `inputResponses` that are still needed, since a retry does not repeat them."""
+
+    @property
+    def single_use(self) -> bool:
+        """Whether this round can reach a tool that a replay would run again."""
+        return bool(self.uploads) or self.started
 
     def seal(self, keys: Keyring, audience: str, nonce: bytes) -> str:
         uploads = {file_id: grant.pack() for file_id, grant in self.uploads.items()}

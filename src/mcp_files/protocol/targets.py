@@ -16,6 +16,7 @@ from mcp_files.protocol.media import TOKEN
 
 _PATH = re.compile(r"(/(?!\.\.?(/|\Z))[A-Za-z0-9_~.-]+)+")
 _URL_CHARACTERS = re.compile(r"[!-\[\]-~]+")  # parsers disagree about spaces, backslashes and non-ASCII
+_AUTHORITY = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w-]{1,63}(\.[\w-]{1,63})*\.?)(:[0-9]*)?")
 _HEADER_VALUE = re.compile(r"([!-~\x80-\xff]([\t -~\x80-\xff]*[!-~\x80-\xff])?)?")
 _FIELD_NAME = re.compile(r'[^\x00-\x1f\x7f-\x9f"\\]+')
 
@@ -66,6 +67,7 @@ def check(target: Target) -> Target:
         url = split_url(target.url)
         require(url.scheme in ("https", "http") and bool(url.hostname), "its url is not an absolute https URL")
         require("@" not in url.netloc, "its url has a user name or password")
+        require(_AUTHORITY.fullmatch(url.netloc) is not None, "its url's host is malformed")
     else:
         require(_PATH.fullmatch(target.path or "") is not None, "its path is not a run of plain segments")
     _check_headers(target)

@@ -2,7 +2,8 @@
 
 A token is `mcpf1.PAYLOAD.MAC`: compact JSON, and the first 16 bytes of HMAC-SHA-256 over the purpose, a
 line feed and the encoded payload, both in unpadded base64url. Sealed state is `mcpf1s.` and an AES-256-GCM
-nonce and ciphertext. Both keys come from the operator's secret by HKDF-SHA-256, with no salt.
+nonce and ciphertext. Both keys come from the operator's secret by HKDF-SHA-256, with no salt and the
+info `mcp-files sign` or `mcp-files seal`. The JSON escapes everything beyond ASCII.
 """
 
 import hmac

@@ -35,6 +35,7 @@ class Dialect(ABC):
     """The refusals that are JSON-RPC errors. The rest are tool errors."""
     needs_url = True
     """Whether a target must be an absolute URL, because the dialect has no `path`."""
+    has_forms = True
 
     @abstractmethod
     def file_schema(self, rule: Rule) -> JSON:
@@ -48,14 +49,13 @@ class Dialect(ABC):
     def offer(self, result: JSON, downloads: Sequence[Download]) -> JSON:
         """A tool's result, with the files that it returned."""
 
-    def refuse(self, refusal: Refusal) -> JSON:
-        """The tool error for a refusal. Raises `RpcError` where the dialect wants that instead."""
+    def raise_if_protocol_error(self, refusal: Refusal) -> None:
+        """Any refusal that this lets pass is a tool error."""
         if refusal.reason in self.error_codes:
             raise RpcError(self.error_codes[refusal.reason], refusal.message, refusal.to_wire())
-        return tool_error(refusal)
 
 
-def tool_error(refusal: Refusal, outcome: str = "The tool did not run.") -> JSON:
+def tool_error(refusal: Refusal, outcome: str) -> JSON:
     # A repeated retry is the one refusal that cannot promise that nothing happened.
     sentence = refusal.message.rstrip(".") + "."
     text = sentence if refusal.reason is Reason.CONSUMED else f"{sentence} {outcome}"

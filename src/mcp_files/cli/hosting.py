@@ -1,0 +1,90 @@
+"""Running an ASGI app on hypercorn, for `serve`."""
+
+import asyncio
+import json
+import logging
+import socket
+import ssl
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hypercorn.asyncio import serve
+from hypercorn.config import Config
+
+from mcp_files.disk import scratch_file
+from mcp_files.protocol.addresses import is_loopback
+from mcp_files_conformance.listen import Authority
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
+
+BACKLOG = 1024
+GRACE_SECONDS = 30  # for transfers under way at shutdown
+
+
+class _Config(Config):
+    """Hypercorn's own wants the certificate's key in a file."""
+
+    context: ssl.SSLContext | None = None
+
+    @property
+    def ssl_enabled(self) -> bool:
+        return self.context is not None
+
+    def create_ssl_context(self) -> ssl.SSLContext | None:
+        return self.context
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound before the server is built, which needs to know its port."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, backlog=BACKLOG)
+
+
+def on_loopback(listener: socket.socket) -> bool:
+    return is_loopback(listener.getsockname()[0])
+
+
+def url_of(listener: socket.socket, tls: bool) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/mcp"
+
+
+@contextmanager
+def certificate(wanted: bool) -> Iterator[tuple[Path | None, ssl.SSLContext | None]]:
+    """A throwaway authority's file, and a context that serves under it."""
+    if not wanted:
+        yield None, None
+        return
+    authority = Authority()
+    with TemporaryDirectory(prefix="mcp-files-") as directory:
+        ca_file = Path(directory, "authority.pem")
+        ca_file.write_bytes(authority.pem)
+        yield ca_file, authority.server_context()
+
+
+def announce(path: Path, facts: dict[str, Any]) -> None:
+    """The file appears whole, and only its owner can read the tokens in it."""
+    with scratch_file(path.parent) as scratch:
+        scratch.write_text(json.dumps(facts))
+        scratch.replace(path)
+
+
+def run(app: Any, listener: socket.socket, context: ssl.SSLContext | None) -> None:
+    config = _Config()
+    config.context = context
+    config.bind = [f"fd://{listener.detach()}"]
+    config.backlog = BACKLOG
+    config.graceful_timeout = GRACE_SECONDS
+    config.keep_alive_max_requests = sys.maxsize
+    config.errorlog = logging.getLogger("hypercorn.error")
+    if logging.getLogger().isEnabledFor(logging.INFO):
+        config.accesslog = logging.getLogger("hypercorn.access")
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        runner.run(serve(app, config))

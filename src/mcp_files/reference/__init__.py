@@ -1,0 +1,1 @@
+"""The runnable reference server and client. They use only the public API."""

@@ -1,0 +1,1 @@
+"""The server side. `sdk` is the only module here that knows the MCP SDK."""

@@ -1,0 +1,126 @@
+"""An upload's body, from the socket to checked batches of the file's bytes."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+
+from starlette.requests import Request
+
+from mcp_files.protocol import media
+from mcp_files.protocol.encoding import to_base64url
+from mcp_files.protocol.errors import Reason, Refusal
+from mcp_files.protocol.files import MAX_NAME_LENGTH, MAX_TYPE_LENGTH, FileInfo, too_large
+from mcp_files.protocol.multipart import MAX_OVERHEAD, FormReader
+from mcp_files.protocol.tokens import Grant
+from mcp_files.storage.threads import in_thread
+
+
+class Body:
+    """The file within a request: the whole of a PUT, or one part of a POST."""
+
+    def __init__(self, request: Request, grant: Grant, stall_timeout: float) -> None:
+        self._request = request
+        self._grant = grant
+        self._stall_timeout = stall_timeout
+        self.exhausted = False
+        self._form: FormReader | None = None
+
+    def check_headers(self) -> None:
+        """Refuse what the headers alone rule out, before any byte is read."""
+        headers, grant = self._request.headers, self._grant
+        if headers.get("content-encoding", "identity").lower() != "identity":
+            raise Refusal(Reason.ENCODED_BODY, "the body has a Content-Encoding; send the file's plain bytes")
+        if "content-range" in headers:
+            raise Refusal(Reason.INVALID_BODY, "an upload cannot be sent in ranges; send the whole file at once")
+        if self._request.method == "POST":
+            self._form = FormReader(headers.get("content-type", ""))
+        if (length := self.length) is None:
+            return
+        if (at_least := length - (MAX_OVERHEAD if self._form else 0)) > grant.ceiling:
+            raise too_large(grant.ceiling, at_least)
+        if grant.size is not None and length < grant.size:
+            replace(grant.info, digest=None).check_bytes(length, None)
+
+    @property
+    def length(self) -> int | None:
+        """The most that the file can hold, if the request says."""
+        length = self._request.headers.get("content-length", "")
+        return int(length) if length.isdecimal() and "transfer-encoding" not in self._request.headers else None
+
+    def describe(self, head: bytes) -> FileInfo:
+        """The file's metadata, given its first bytes. What was declared wins; only a link has to ask the request."""
+        info, accept = self._grant.info, self._grant.accept
+        if self._grant.tool is not None:
+            name = self._form.name if self._form else self._request.query_params.get("name")
+            mime_type = self._form.mime_type if self._form else self._request.headers.get("content-type")
+            name = name[-MAX_NAME_LENGTH:] if name else None
+            info = FileInfo(name, _likeliest_type(mime_type or "", name, accept))
+        return replace(info, mime_type=media.judge(accept, info.mime_type, head[: media.HEAD_SIZE]))
+
+    async def pieces(self) -> AsyncIterator[bytes]:
+        while not self.exhausted:
+            data = await self.receive()
+            for piece in self._form.feed(data) if self._form else (data,):
+                yield piece
+        if self._form:
+            self._form.finish()
+
+    async def receive(self) -> bytes:
+        try:
+            async with asyncio.timeout(self._stall_timeout):
+                message = await self._request.receive()
+        except TimeoutError:
+            self.exhausted = True
+            problem = f"no bytes came for {self._stall_timeout:g} seconds, the limit (stall_timeout)"
+            raise Refusal(Reason.STALLED, problem) from None
+        self.exhausted = not message.get("more_body")
+        if message["type"] == "http.disconnect":
+            raise Refusal(Reason.INVALID_BODY, "the connection closed before the whole file had arrived")
+        data: bytes = message.get("body", b"")
+        return data
+
+
+async def checked(
+    pieces: AsyncIterator[bytes], declared: FileInfo, ceiling: int, batch_size: Callable[[], int]
+) -> AsyncIterator[bytes]:
+    """Batches of the pieces, at least one. The last is held back until the size and digest have checked out.
+
+    A thread hop for each piece that a server hands over would cost more than the work itself.
+    """
+    hasher = hashlib.sha256() if declared.digest else None
+    batch: list[bytes] = []
+    size = passed = 0
+    async for piece in pieces:
+        if piece and size - passed >= batch_size():
+            chunk, batch, passed = b"".join(batch), [], size
+            hashing = hasher and in_thread(hasher.update, chunk)
+            yield chunk
+            if hashing:
+                await hashing
+        size += len(piece)
+        if size > ceiling:
+            raise too_large(ceiling, size)
+        batch.append(piece)
+    chunk = b"".join(batch)
+    if hasher:
+        await in_thread(hasher.update, chunk)
+    declared.check_bytes(size, to_base64url(hasher.digest()) if hasher else None)
+    yield chunk
+
+
+async def digest_chunks(chunks: AsyncIterator[bytes]) -> str:
+    hasher = hashlib.sha256()
+    async for chunk in chunks:
+        await in_thread(hasher.update, chunk)
+    return to_base64url(hasher.digest())
+
+
+def _likeliest_type(sent: str, name: str | None, accept: tuple[str, ...]) -> str:
+    """Browsers and curl guess: Windows calls a CSV file a spreadsheet, and curl calls any data a form."""
+    vague = (media.UNKNOWN_TYPE, "application/x-www-form-urlencoded")
+    if len(sent) > MAX_TYPE_LENGTH or not media.is_media_type(sent) or media.essence(sent) in vague:
+        return media.type_of(name)
+    if not media.matches(accept, sent) and media.matches(accept, media.type_of(name)):
+        return media.type_of(name)
+    return sent

@@ -1,0 +1,90 @@
+"""Grants, as the targets, links and file URIs that clients are given."""
+
+import secrets
+from dataclasses import replace
+from urllib.parse import quote, urlsplit
+
+from mcp_files.protocol.addresses import is_loopback
+from mcp_files.protocol.dialects import LINK
+from mcp_files.protocol.dialects.base import Dialect
+from mcp_files.protocol.dialects.draft import Draft
+from mcp_files.protocol.errors import Reason, Refusal
+from mcp_files.protocol.multipart import FILE_FIELD
+from mcp_files.protocol.targets import Form, Target
+from mcp_files.protocol.tokens import Grant, Keyring, file_uri
+from mcp_files.server.context import Caller
+from mcp_files.server.settings import Settings
+from mcp_files.server.staging import Staging
+from mcp_files.storage import Blob
+
+SEGMENT = "_files"  # the transfer endpoints are at MCP_ADDRESS/_files/NAME
+TOKEN_HEADER = "Mcp-Files-Token"
+UPLOAD, DOWNLOAD, LINK_UPLOAD = "upload", "download", "link"
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Issuer:
+    def __init__(self, settings: Settings, keys: Keyring, staging: Staging) -> None:
+        self._settings = settings
+        self._keys = keys
+        self._staging = staging
+
+    def can_transfer(self, caller: Caller) -> bool:
+        """On stdio there are no endpoints of ours, so only a store with its own will do."""
+        return caller.request is not None or self._staging.store.direct
+
+    def can_upload(self, caller: Caller) -> bool:
+        return self._settings.upload and self.can_transfer(caller)
+
+    def uri(self, grant: Grant) -> str:
+        return file_uri(self._keys, grant.id, grant.owner, grant.keep_until)
+
+    async def upload_target(self, caller: Caller, dialect: Dialect, grant: Grant) -> Target:
+        store = self._staging.store_for(grant.destination)
+        form = self._settings.form and dialect.has_forms
+        if store.direct:
+            target = await store.upload_target(await self._staging.expect(grant), grant.ceiling, grant.expires, form)
+            if target.method != "PUT" and not dialect.has_forms:
+                raise Refusal(Reason.MODE_NOT_ALLOWED, f"the destination takes only forms, which {dialect.name} lacks")
+            return target
+        target = self._target(caller, dialect, UPLOAD, replace(grant, form=form))
+        return replace(target, method="POST", form=Form(FILE_FIELD)) if form else replace(target, method="PUT")
+
+    async def download_target(self, caller: Caller, dialect: Dialect, grant: Grant, blob: Blob | None) -> Target:
+        if blob and self._staging.store.direct:
+            return await self._staging.store.download_target(blob, grant.expires)
+        if dialect is LINK:
+            return Target("GET", self.link(caller, DOWNLOAD, grant), expires=grant.expires)
+        return self._target(caller, dialect, DOWNLOAD, grant)
+
+    def link(self, caller: Caller, purpose: str, grant: Grant) -> str:
+        """A browser sends no headers, so here the token has to be in the URL."""
+        return f"{self._address(caller)}/{SEGMENT}/{self._keys.sign(purpose, grant.pack())}"
+
+    def _target(self, caller: Caller, dialect: Dialect, purpose: str, grant: Grant) -> Target:
+        include = self._settings.credentials == "include" and isinstance(dialect, Draft)
+        headers = {TOKEN_HEADER: self._keys.sign(purpose, replace(grant, include=include).pack())}
+        target = Target("GET", path=f"/{SEGMENT}/{grant.id}", headers=headers, include=include, expires=grant.expires)
+        style = self._settings.target
+        has_https_url = (self._settings.public_url or "").startswith("https:")
+        if dialect.needs_url or style == "url" or (style == "auto" and has_https_url):
+            return replace(target, path=None, url=f"{self._address(caller)}{target.path}")
+        return target
+
+    def _address(self, caller: Caller) -> str:
+        """The MCP address as clients see it. The Host header is the client's to forge, so it builds nothing."""
+        request = caller.request
+        if request is None:
+            raise Refusal(Reason.MODE_NOT_ALLOWED, "a server on stdio has no address for a link or a target")
+        path = quote(request.scope["path"]).rstrip("/")
+        if public_url := self._settings.public_url:
+            return public_url if urlsplit(public_url).path else public_url + path
+        host, port = request.scope.get("server") or ("", None)
+        # A proxy on this machine also connects to loopback, but its clients cannot.
+        proxied = not is_loopback(request.url.hostname or "") or "x-forwarded-for" in request.headers
+        if proxied or not is_loopback(host):
+            raise Refusal(Reason.UNAVAILABLE, "the server's operator has to set MCP_FILES_PUBLIC_URL for this transfer")
+        return f"{request.scope['scheme']}://{f'[{host}]' if ':' in host else host}:{port}{path}"

@@ -1,0 +1,119 @@
+"""The default ledger: one SQLite file, which the workers of one machine can share."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mcp_files.storage.base import FORMAT, Ledger, Quota
+
+T = TypeVar("T")
+
+EVERYONE = "*"
+# The triggers keep running totals, so that a quota check costs the same however much is staged.
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value TEXT NOT NULL, until REAL NOT NULL) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS records_until ON records (until);
+CREATE TABLE IF NOT EXISTS holds (
+    key TEXT PRIMARY KEY, owner TEXT NOT NULL, size INTEGER NOT NULL, note TEXT NOT NULL, until REAL NOT NULL,
+    due INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS holds_until ON holds (until);
+CREATE TABLE IF NOT EXISTS usage (owner TEXT PRIMARY KEY, size INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS held AFTER INSERT ON holds BEGIN
+    INSERT INTO usage VALUES (new.owner, new.size), ('{EVERYONE}', new.size)
+    ON CONFLICT (owner) DO UPDATE SET size = size + excluded.size;
+END;
+CREATE TRIGGER IF NOT EXISTS resized AFTER UPDATE OF size ON holds BEGIN
+    UPDATE usage SET size = size + new.size - old.size WHERE owner IN (old.owner, '{EVERYONE}');
+END;
+CREATE TRIGGER IF NOT EXISTS released AFTER DELETE ON holds BEGIN
+    UPDATE usage SET size = size - old.size WHERE owner IN (old.owner, '{EVERYONE}');
+END;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class SqliteLedger(Ledger):
+    def __init__(self, path: Path, *, durable: bool = True) -> None:
+        self._path = path
+        self._durable = durable
+        self._thread = ThreadPoolExecutor(1, "mcp-files-ledger")
+        path.touch(mode=0o600)
+        with closing(self._connect()) as db:
+            (found,) = db.execute("PRAGMA user_version").fetchone()
+            if found > FORMAT:
+                raise ValueError(f"the ledger {path} has format {found}, and this release reads {FORMAT}; upgrade it")
+            db.execute("PRAGMA journal_mode = WAL")
+            db.executescript(SCHEMA)
+
+    async def get(self, key: str) -> str | None:
+        rows = await self._query("SELECT value FROM records WHERE key = ? AND until > ?", key, time.time())
+        return rows[0][0] if rows else None
+
+    async def put(self, key: str, value: str, seconds: float) -> None:
+        await self._query("REPLACE INTO records VALUES (?, ?, ?)", key, value, time.time() + seconds)
+
+    async def claim(self, key: str, value: str, seconds: float) -> bool:
+        now = time.time()
+        statement = """INSERT INTO records VALUES (?, ?, ?) ON CONFLICT (key)
+            DO UPDATE SET value = excluded.value, until = excluded.until WHERE until <= ? RETURNING 1"""
+        return bool(await self._query(statement, key, value, now + seconds, now))
+
+    async def hold(self, key: str, owner: str, size: int, note: str, seconds: float, quota: Quota) -> bool:
+        def hold() -> bool:
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                (held,) = self._db.execute("SELECT size FROM holds WHERE key = ?", (key,)).fetchone() or (0,)
+                if size > held and not quota.allows(*(used + size - held for used in self._usage(owner))):
+                    return False
+                statement = """INSERT INTO holds VALUES (?, ?, ?, ?, ?, 0)
+                    ON CONFLICT (key) DO UPDATE SET size = excluded.size, note = excluded.note"""
+                self._db.execute(statement, (key, owner, size, note, time.time() + seconds))
+                return True
+
+        return await self._run(hold)
+
+    async def extend(self, key: str, seconds: float) -> bool:
+        statement = "UPDATE holds SET until = max(until, ?) WHERE key = ? AND NOT due RETURNING 1"
+        return bool(await self._query(statement, time.time() + seconds, key))
+
+    async def usage(self, owner: str) -> tuple[int, int]:
+        return await self._run(lambda: self._usage(owner))
+
+    async def due(self, limit: int, seconds: float) -> dict[str, str]:
+        now = time.time()
+        await self._query("DELETE FROM records WHERE until <= ?", now)
+        statement = """UPDATE holds SET due = 1, until = ?
+            WHERE key IN (SELECT key FROM holds WHERE until <= ? LIMIT ?) RETURNING key, note"""
+        return dict(await self._query(statement, now + seconds, now, limit))
+
+    async def release(self, *keys: str) -> None:
+        await self._query(f"DELETE FROM holds WHERE key IN ({','.join('?' * len(keys))})", *keys)
+
+    @cached_property
+    def _db(self) -> sqlite3.Connection:
+        """Opened on first use, because a connection must not cross a fork."""
+        return self._connect()
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
+        db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+        return db
+
+    def _usage(self, owner: str) -> tuple[int, int]:
+        sizes = dict(self._db.execute("SELECT owner, size FROM usage WHERE owner IN (?, ?)", (EVERYONE, owner)))
+        return sizes.get(EVERYONE, 0), sizes.get(owner, 0)
+
+    async def _query(self, statement: str, *parameters: Any) -> list[Any]:
+        return await self._run(lambda: self._db.execute(statement, parameters).fetchall())
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
