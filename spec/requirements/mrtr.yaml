@@ -10,6 +10,9 @@ texts:
         role: server
         rule: Each entry of `inputRequests` is a well-formed elicitation, sampling or roots request.
         fingerprints: [33bd8d8965bb]
+        code:
+          - mcp_files.protocol.dialects.link:elicit
+          - mcp_files.server.asking:Questions.ask
 
       - id: mrtr.requests-or-state
         section: Server Requirements (Basic Workflow)
@@ -17,6 +20,8 @@ texts:
         role: server
         rule: An `input_required` result has `inputRequests`, `requestState` or both.
         fingerprints: [9af781d851b6]
+        code:
+          - mcp_files.server.calls:ToolCall._seal
 
       - id: mrtr.only-declared-requests
         section: Server Requirements (Basic Workflow)
@@ -24,6 +29,9 @@ texts:
         role: server
         rule: Ask only for the kinds of input that the client declared.
         fingerprints: [ffa41508ecd3, a308402deca4]
+        code:
+          - mcp_files.protocol.dialects.link:can_open_urls
+          - mcp_files.server.checks:run_check
 
       - id: mrtr.state-integrity
         section: Server Requirements (Basic Workflow)
@@ -32,6 +40,9 @@ texts:
         rule: A state that affects access or behaviour is guarded against tampering, and refused when it does not
           verify.
         fingerprints: [8aa92ac5f4ec, 6f92696f9596]
+        code:
+          - mcp_files.protocol.tokens:Keyring.seal
+          - mcp_files.protocol.retry:open_state
 
       - id: mrtr.state-principal
         section: Server Requirements (Basic Workflow)
@@ -39,6 +50,8 @@ texts:
         role: server
         rule: Refuse a state that another principal presents.
         fingerprints: [467a7b9fff42, 927d482f96f5]
+        code:
+          - mcp_files.protocol.retry:compare_call
 
       - id: mrtr.state-expiry
         section: Server Requirements (Basic Workflow)
@@ -46,6 +59,9 @@ texts:
         role: server
         rule: Refuse a state after a short lifetime.
         fingerprints: [611140718ce6]
+        code:
+          - mcp_files.protocol.retry:State.expires
+          - mcp_files.protocol.retry:open_state
 
       - id: mrtr.state-request
         section: Server Requirements (Basic Workflow)
@@ -53,6 +69,8 @@ texts:
         role: server
         rule: Refuse a state on a request other than the one that it was issued for.
         fingerprints: [06b165bb806e]
+        code:
+          - mcp_files.protocol.retry:compare_call
 
       - id: mrtr.no-assumed-answer
         section: Server Requirements (Basic Workflow)
@@ -60,6 +78,8 @@ texts:
         role: server
         rule: Do not presume that the client did what was asked, or that it will retry.
         fingerprints: [816b06f482a7]
+        code:
+          - mcp_files.server.soliciting:still_missing
 
       - id: mrtr.validate-responses
         section: Error Handling
@@ -67,6 +87,8 @@ texts:
         role: server
         rule: Check that `inputResponses` is well formed, and answer with a JSON-RPC error if it is not.
         fingerprints: [6bb93b18d89e, 05594c008aa6]
+        code:
+          - mcp_files.protocol.dialects.link:check_answers
 
       - id: mrtr.ignore-extra-responses
         section: Error Handling
@@ -74,6 +96,8 @@ texts:
         role: server
         rule: Pass over answers that were not asked for.
         fingerprints: [3858dda8fd0c]
+        code:
+          - mcp_files.server.calls:ToolCall._hear_back
 
       - id: mrtr.ask-again
         section: Error Handling
@@ -81,3 +105,5 @@ texts:
         role: server
         rule: When a needed answer is missing, ask for it again instead of failing.
         fingerprints: [6a0557403e89]
+        code:
+          - mcp_files.server.calls:ToolCall._hear_back
