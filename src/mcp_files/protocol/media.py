@@ -137,7 +137,7 @@ def _patterns(accept: Sequence[str]) -> list[str]:
 
 def _could_be(mime_type: str, head: bytes) -> bool:
     if _TEXT_FORMAT.fullmatch(mime_type):
-        return is_text(head)
+        return is_text(head) and not head.startswith(b"%PDF-")  # a PDF can open with pages of plain ASCII
     for types, signature in _CONTAINERS.items():
         if re.fullmatch(types, mime_type):
             return re.match(signature, head, re.DOTALL) is not None

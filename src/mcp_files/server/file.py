@@ -126,7 +126,7 @@ class File:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        return _CORE_SCHEMA
+        return _core_schema()
 
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JSON:
@@ -141,14 +141,18 @@ def _serialize(file: Any, fallback: Callable[[Any], Any]) -> Any:
     return describe(file) if describe else info_of(file).to_wire()
 
 
-_CORE_SCHEMA = core_schema.custom_error_schema(
-    core_schema.is_instance_schema(File),
-    custom_error_type="file_expected",
-    custom_error_message="Input should be a file, sent in one of the ways that the server's mcp-files support takes",
-    serialization=core_schema.wrap_serializer_function_ser_schema(_serialize, when_used="json"),
-)
+def _core_schema() -> CoreSchema:
+    """A new one each time: pydantic writes a parameter's annotations into the schema that it is given."""
+    return core_schema.custom_error_schema(
+        core_schema.is_instance_schema(File),
+        custom_error_type="file_expected",
+        custom_error_message="Input should be a file, as the tool's schema describes it",
+        serialization=core_schema.wrap_serializer_function_ser_schema(_serialize, when_used="json"),
+    )
+
+
 # With this, pydantic also finds a file that sits in untyped data.
-File.__pydantic_serializer__ = SchemaSerializer(_CORE_SCHEMA)  # type: ignore[attr-defined]
+File.__pydantic_serializer__ = SchemaSerializer(_core_schema())  # type: ignore[attr-defined]
 
 
 def inline_file(info: FileInfo, data: bytes) -> File:
