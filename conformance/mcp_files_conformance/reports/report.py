@@ -1,16 +1,17 @@
 """A run's results, and the verdict on them. Every format shows this one object."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from typing import Self
 
 from ..model import OTHER, REGISTERED, Case, Check, Outcome, Probe, Result
-from ..spec import Requirement, requirement
+from ..spec import Requirement, requirement, requirements
 from .baseline import Baseline
 
 VERDICTS = {Outcome.PASS, Outcome.FAIL, Outcome.WARN}
@@ -118,11 +119,11 @@ class Report:
 
     @property
     def sections(self) -> dict[str, dict[str, list[Result]]]:
-        """The results by dialect and role, then by section, with the ambiguities last."""
+        """The results by dialect and role, then by section in the order of the text."""
         groups: dict[str, dict[str, list[Result]]] = {}
         for result in self.results:
             groups.setdefault(group_of(result.case), {})
-        for result in sorted(self.results, key=lambda result: isinstance(result.case, Probe)):
+        for result in sorted(self.results, key=lambda result: _position(result.case)):
             groups[group_of(result.case)].setdefault(section_of(result.case), []).append(result)
         return groups
 
@@ -174,6 +175,16 @@ def message_of(result: Result) -> str:
     if result.reading:
         return f"{result.reading}: {meaning_of(result)}"
     return f"expected {result.expected}, got {result.actual}" if result.expected else result.actual
+
+
+def _position(case: Case) -> tuple[bool, float]:
+    rules = rules_of(case)
+    return isinstance(case, Probe), _positions(rules[0].dialect)[rules[0].id] if rules else math.inf
+
+
+@cache
+def _positions(dialect: str) -> dict[str, int]:
+    return {rule.id: position for position, rule in enumerate(requirements(dialect))}
 
 
 def _count(number: int, one: str, many: str) -> str:
