@@ -101,6 +101,7 @@ class ToolCall:
         with self._blaming(slot, dialect):
             argument = dialect.read_file(slot.value, rule)
             rule.check(argument.info)
+            arguments.check_together([argument], self._core.settings)  # so that the refusal can name it
         return Entry(slot, rule, dialect, argument)
 
     def _require_download(self) -> None:
@@ -224,7 +225,7 @@ class ToolCall:
     async def _run(self, run: RunTool, elicit: Elicit) -> JSON:
         filled = self._filled([entry.file for entry in self._entries if entry.file])
         tool_state = self._state.tool_state if self._state else self._request.tool_state
-        outbox = Outbox(self._core, self._caller)
+        outbox = Outbox(self._core, self._caller, self._download_dialect)
         questions = Questions(self._core, self._caller, self._answers, elicit)
         token, interrupted = current_questions.set(questions), False
         try:
@@ -239,7 +240,7 @@ class ToolCall:
         if result.get("resultType") != "input_required":
             with suppress(Refusal), outage_as_refusal():
                 await self._delivery.finish(succeeded=not result.get("isError"))
-            return await outbox.attach(result, self._download_dialect(), self._download_advice())
+            return await outbox.attach(result, self._download_advice)
         if not (self._entries or self._state or interrupted or questions.settled):
             return result  # no file is involved, so the framework's own state will do
         return await self._ask_again(result, questions.settled)

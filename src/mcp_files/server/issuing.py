@@ -10,7 +10,7 @@ from mcp_files.protocol.dialects.base import Dialect
 from mcp_files.protocol.dialects.draft import Draft
 from mcp_files.protocol.errors import Reason, Refusal
 from mcp_files.protocol.multipart import FILE_FIELD
-from mcp_files.protocol.targets import Form, Target
+from mcp_files.protocol.targets import Form, Target, check, split_url
 from mcp_files.protocol.tokens import Grant, Keyring, file_uri
 from mcp_files.server.context import Caller
 from mcp_files.server.settings import Settings
@@ -20,6 +20,7 @@ from mcp_files.storage import Blob
 SEGMENT = "_files"  # the transfer endpoints are at MCP_ADDRESS/_files/NAME
 TOKEN_HEADER = "Mcp-Files-Token"
 UPLOAD, DOWNLOAD, LINK_UPLOAD = "upload", "download", "link"
+REDIRECT_FIELDS = ("redirect", "success_action_redirect")  # S3's, which other stores copy
 
 
 def new_id() -> str:
@@ -47,15 +48,13 @@ class Issuer:
         form = self._settings.form and dialect.has_forms
         if store.direct:
             target = await store.upload_target(await self._staging.expect(grant), grant.ceiling, grant.expires, form)
-            if target.method != "PUT" and not dialect.has_forms:
-                raise Refusal(Reason.MODE_NOT_ALLOWED, f"the destination takes only forms, which {dialect.name} lacks")
-            return target
+            return _vetted(target, caller, dialect)
         target = self._target(caller, dialect, UPLOAD, replace(grant, form=form))
         return replace(target, method="POST", form=Form(FILE_FIELD)) if form else replace(target, method="PUT")
 
     async def download_target(self, caller: Caller, dialect: Dialect, grant: Grant, blob: Blob | None) -> Target:
         if blob and self._staging.store.direct:
-            return await self._staging.store.download_target(blob, grant.expires)
+            return _vetted(await self._staging.store.download_target(blob, grant.expires), caller, dialect)
         if dialect is LINK:
             return Target("GET", self.link(caller, DOWNLOAD, grant), expires=grant.expires)
         return self._target(caller, dialect, DOWNLOAD, grant)
@@ -70,7 +69,7 @@ class Issuer:
         target = Target("GET", path=f"/{SEGMENT}/{grant.id}", headers=headers, include=include, expires=grant.expires)
         style = self._settings.target
         has_https_url = (self._settings.public_url or "").startswith("https:")
-        if dialect.needs_url or style == "url" or (style == "auto" and has_https_url):
+        if dialect.needs_url or caller.request is None or style == "url" or (style == "auto" and has_https_url):
             return replace(target, path=None, url=f"{self._address(caller)}{target.path}")
         return target
 
@@ -88,3 +87,18 @@ class Issuer:
         if proxied or not is_loopback(host):
             raise Refusal(Reason.UNAVAILABLE, "the server's operator has to set MCP_FILES_PUBLIC_URL for this transfer")
         return f"{request.scope['scheme']}://{f'[{host}]' if ':' in host else host}:{port}{path}"
+
+
+def _vetted(target: Target, caller: Caller, dialect: Dialect) -> Target:
+    """A store's own target, if clients may be given it. One that is not is the store's bug, and is logged as such."""
+    check(target)
+    if target.method == "POST" and not dialect.has_forms:
+        raise Refusal(Reason.MODE_NOT_ALLOWED, f"the destination takes only forms, which {dialect.name} lacks")
+    if target.url is None:
+        if dialect.needs_url or caller.request is None:
+            raise ValueError("the store's target is a path, and this client needs a url")
+    elif (url := split_url(target.url)).scheme != "https" and not is_loopback(url.hostname or ""):
+        raise ValueError("the store's target is plain http beyond loopback")
+    if target.form and any(name.lower() in REDIRECT_FIELDS for name, _ in target.form.fields):
+        raise ValueError("the store's form asks for a redirect, which no client follows")
+    return target

@@ -6,10 +6,10 @@ as it is serialized, and gets its URI at once. Its bytes are staged afterwards, 
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from mcp_files.protocol.dialects import SEP
+from mcp_files.protocol.dialects import LINK, SEP
 from mcp_files.protocol.dialects.base import Dialect, Download, text_block, tool_error, with_content
 from mcp_files.protocol.dialects.sep2631 import file_resource, file_value
 from mcp_files.protocol.encoding import to_base64
@@ -25,7 +25,10 @@ from mcp_files.storage import Blob
 
 
 class Outbox:
-    def __init__(self, core: Core, caller: Caller) -> None:
+    """`dialect` says how the client takes files, if at all. Most results have none, so it is asked only on need."""
+
+    def __init__(self, core: Core, caller: Caller, dialect: Callable[[], Dialect | None] = lambda: SEP) -> None:
+        self._dialect = dialect
         self._core = core
         self._caller = caller
         self._grants: dict[File, Grant] = {}
@@ -38,15 +41,15 @@ class Outbox:
         finally:
             describe_output.reset(token)
 
-    async def attach(self, result: JSON, dialect: Dialect | None, advice: str) -> JSON:
+    async def attach(self, result: JSON, advice: Callable[[], str]) -> JSON:
         """A tool's result with its files offered. `advice` is for a client that has no way to take them."""
         files = [] if result.get("isError") else self._named_in(result)
         if not files:
             return result
         try:
-            if dialect is None:
+            if (dialect := self._dialect()) is None:
                 names = ", ".join(json.dumps(file.name, ensure_ascii=False) for file in files)
-                return with_content(result, [text_block(f"The tool ran, but {names} was not delivered: {advice}.")])
+                return with_content(result, [text_block(f"The tool ran, but {names} was not delivered: {advice()}.")])
             if not self._core.issuer.can_transfer(self._caller):
                 resources = [{"uri": self._uri(file), **await self._embed(file)} for file in files]
                 return with_content(result, [{"type": "resource", "resource": each} for each in resources])
@@ -81,7 +84,10 @@ class Outbox:
         return file_value(self._uri(file), info_of(file))
 
     def _uri(self, file: File) -> str:
-        return self._core.issuer.uri(self._grants[file])
+        grant = self._grants[file]
+        if self._dialect() in (SEP, LINK):
+            return self._core.issuer.uri(grant)
+        return f"urn:mcp-files:{grant.id}"  # under the drafts, nothing that a model sees may fetch the file
 
     def _named_in(self, result: JSON) -> list[File]:
         """A tool may serialize a file just to log it, and that must not hand it out."""

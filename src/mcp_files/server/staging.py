@@ -20,7 +20,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from mcp_files.protocol.errors import JSON, Reason, Refusal
+from mcp_files.protocol.errors import JSON, Reason, Refusal, RpcError
 from mcp_files.protocol.files import FileInfo
 from mcp_files.protocol.retry import State
 from mcp_files.protocol.tokens import Grant
@@ -41,7 +41,7 @@ def outage_as_refusal() -> Iterator[None]:
     """A store or ledger that fails must stop the request, with a reason and without its own text."""
     try:
         yield
-    except Refusal:
+    except (Refusal, RpcError):
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

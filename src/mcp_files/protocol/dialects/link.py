@@ -13,7 +13,7 @@ from typing import Any
 
 from mcp_files.protocol.dialects.base import Dialect, Download, member, text_block, with_content
 from mcp_files.protocol.dialects.sep2631 import SCHEME
-from mcp_files.protocol.errors import INVALID_PARAMS, JSON, Reason, Refusal
+from mcp_files.protocol.errors import INVALID_PARAMS, JSON, Reason, Refusal, RpcError
 from mcp_files.protocol.files import Argument, FileInfo, Rule
 from mcp_files.protocol.markers import branches, is_marked
 from mcp_files.protocol.targets import write_time
@@ -104,6 +104,8 @@ def check_answers(answers: JSON) -> None:
         if (action := member(answer, "action")) in ("decline", "cancel"):
             what = "declined" if action == "decline" else "cancelled"
             raise Refusal(Reason.ABANDONED, f"the user {what} the upload")
+        if answer is not None and action != "accept":
+            raise RpcError(INVALID_PARAMS, "an answer's action must be accept, decline or cancel")
 
 
 def awaiting_upload(tool: str, invitations: Sequence[Invitation]) -> JSON:

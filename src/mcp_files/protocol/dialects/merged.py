@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from mcp_files.protocol.dialects.base import Download, Support, member
+from mcp_files.protocol.dialects.base import Download, Support, member, text_block
 from mcp_files.protocol.dialects.draft import (
     EXTENSION,
     Draft,
@@ -74,7 +74,8 @@ class Merged(Draft):
 
     def offer(self, result: JSON, downloads: Sequence[Download]) -> JSON:
         listed = [{**item.info.to_wire(), **_write_place(item.target)} for item in downloads if item.target]
-        return {**result, "_meta": {**result.get("_meta", {}), EXTENSION: {"downloads": listed}}}
+        content = result.get("content") or [text_block(f"Returned {item.info.name}.") for item in downloads]
+        return {**result, "content": content, "_meta": {**result.get("_meta", {}), EXTENSION: {"downloads": listed}}}
 
     def read_downloads(self, result: JSON) -> list[Download]:
         listed = member(result, "_meta", EXTENSION, "downloads") or []
