@@ -70,6 +70,12 @@ def with_content(result: JSON, blocks: Sequence[JSON]) -> JSON:
     return {**result, "content": [*result.get("content", []), *blocks]}
 
 
+def blocks_of(result: JSON) -> list[Any]:
+    """A peer's content blocks, or none if `content` is no list."""
+    content = result.get("content")
+    return content if isinstance(content, list) else []
+
+
 def member(value: Any, *names: str) -> Any:
     """`value[a][b]`, or None wherever a peer left out an object."""
     for name in names:

@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 from urllib.parse import unquote
 
-from mcp_files.protocol.dialects.base import Download, Support, member, with_content
+from mcp_files.protocol.dialects.base import Download, Support, blocks_of, member, with_content
 from mcp_files.protocol.dialects.draft import (
     EXTENSION,
     Draft,
@@ -97,7 +97,7 @@ class Earlier(Draft):
 
     def read_downloads(self, result: JSON) -> list[Download]:
         downloads = []
-        for link in filter(_is_download, result.get("content") or []):
+        for link in filter(_is_download, blocks_of(result)):
             target = read_target(link["_meta"][EXTENSION], "GET")
             info = read_offered_file({**link, "digest": link["_meta"][EXTENSION].get("digest")})
             downloads.append(Download(info, link.get("uri"), target))
@@ -107,8 +107,7 @@ class Earlier(Draft):
         def strip(link: JSON) -> JSON:
             return {**link, "_meta": {key: value for key, value in link["_meta"].items() if key != EXTENSION}}
 
-        content = result.get("content") or []
-        return {**result, "content": [strip(block) if _is_download(block) else block for block in content]}
+        return {**result, "content": [strip(block) if _is_download(block) else block for block in blocks_of(result)]}
 
     def resolve(self, target: Target, vantage: Vantage) -> str:
         """This draft also confines the credential to the server's own path."""

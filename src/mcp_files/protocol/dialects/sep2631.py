@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from mcp_files.protocol import media
-from mcp_files.protocol.dialects.base import Dialect, Download, Support, member, with_content
+from mcp_files.protocol.dialects.base import Dialect, Download, Support, blocks_of, member, with_content
 from mcp_files.protocol.dialects.draft import read_offered_file
 from mcp_files.protocol.encoding import from_data_uri, is_data_uri
 from mcp_files.protocol.errors import INVALID_PARAMS, JSON, Reason, Refusal
@@ -143,7 +143,7 @@ def read_file_value(value: Any) -> Download:
 
 def read_downloads(result: JSON) -> list[Download]:
     """Each file once: those in `file` blocks, then any object in `structuredContent` with an `mcp-file:` URI."""
-    blocks = [member(block, "file") for block in result.get("content") or [] if member(block, "type") == "file"]
+    blocks = [member(block, "file") for block in blocks_of(result) if member(block, "type") == "file"]
     downloads: dict[str | None, Download] = {}
     for download in map(read_file_value, [*blocks, *_file_values(result.get("structuredContent"))]):
         downloads.setdefault(download.uri, download)
