@@ -4,7 +4,7 @@ import pytest
 
 from mcp_files.protocol import retry
 from mcp_files.protocol.dialects import EARLIER, MERGED
-from mcp_files.protocol.dialects.base import Download, Support
+from mcp_files.protocol.dialects.base import Download, Support, tool_error
 from mcp_files.protocol.errors import Reason, Refusal, RpcError, Violation
 from mcp_files.protocol.files import Argument, FileInfo, Rule, digest_of
 from mcp_files.protocol.targets import Form, Target
@@ -158,7 +158,7 @@ def test_a_missing_declaration_is_spelled_out(draft, needed):
 @pytest.mark.parametrize(
     ("draft", "codes"),
     [
-        (EARLIER, {"invalidRequestState": -32602}),
+        (EARLIER, {"invalidRequestState": -32602, "requestStateExpired": -32602}),
         (
             MERGED,
             {
@@ -176,12 +176,15 @@ def test_these_refusals_are_protocol_errors_and_the_rest_tool_errors(draft, code
     found = {}
     for reason in Reason:
         try:
-            assert draft.refuse(Refusal(reason, "no"))["isError"] is True
+            draft.raise_if_protocol_error(Refusal(reason, "no"))
         except RpcError as error:
             found[error.data["reason"]] = error.code
     assert found == codes
 
 
 def test_only_a_repeated_retry_is_not_told_that_the_tool_did_not_run():
-    assert EARLIER.refuse(Refusal(Reason.NOT_ARRIVED, "no bytes"))["content"][0]["text"].endswith("did not run.")
-    assert "did not run" not in EARLIER.refuse(retry.consumed())["content"][0]["text"]
+    early, repeated = (
+        tool_error(it, "It did not run.") for it in (Refusal(Reason.NOT_ARRIVED, "No"), retry.consumed())
+    )
+    assert (early["isError"], early["content"][0]["text"]) == (True, "No. It did not run.")
+    assert "did not run" not in repeated["content"][0]["text"]

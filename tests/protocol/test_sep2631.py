@@ -37,9 +37,9 @@ def test_a_data_uri_is_held_to_the_field():
 
 def test_one_fault_is_a_tool_error_inline_and_a_protocol_error_by_uri():
     refusal = Refusal(Reason.TOO_LARGE, "too big", maxSize=3)
-    assert DATA_URI.refuse(refusal)["isError"] is True
+    DATA_URI.raise_if_protocol_error(refusal)
     with pytest.raises(RpcError) as caught:
-        SEP.refuse(refusal)
+        SEP.raise_if_protocol_error(refusal)
     assert (caught.value.code, caught.value.data) == (-32602, {"reason": "maxSizeExceeded", "maxSize": 3})
 
 

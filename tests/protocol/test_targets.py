@@ -81,6 +81,13 @@ def test_a_url_that_parsers_disagree_about_is_refused(url):
         targets.check(Target("PUT", url))
 
 
+def test_the_older_dialects_take_plain_http_only_from_a_server_without_tls():
+    target, allow = Target("PUT", "http://127.0.0.1:8000/u"), Allowlist(["127.0.0.1"])
+    assert targets.resolve_securely(target, Vantage("http://127.0.0.1:8000/mcp", allow=allow)) == target.url
+    with pytest.raises(Violation, match="plain http"):
+        targets.resolve_securely(target, Vantage(MCP, allow=allow))
+
+
 def test_a_header_value_may_be_latin_1_and_no_more():
     targets.check(Target("PUT", path="/u", headers={"X-Name": "é"}))
     with pytest.raises(Violation, match="malformed header"):

@@ -15,7 +15,15 @@ from tests.protocol.strategies import any_text, refused
 KEYS = Keyring([b"k" * 32])
 NONCE = bytes(12)
 GRANT = Grant("u1", owner_id("ann"), 100, 200, 1024, 3, "text/plain", name="payroll.txt", accept=("text/*",))
-STATE = retry.State("s1", "save", fingerprint({"n": 1}), owner_id("ann"), 200, {"a": GRANT}, answers={"q": "yes"})
+STATE = retry.State(
+    id="s1",
+    call="c1",
+    tool="save",
+    arguments=fingerprint({"n": 1}),
+    owner=owner_id("ann"),
+    expires=200,
+    uploads={"a": GRANT},
+)
 
 grants = st.builds(
     Grant,
@@ -110,6 +118,12 @@ def test_a_retry_must_be_the_same_call(change, reason):
     retry.compare_call(STATE, "save", {"n": 1.0}, owner_id("ann"))
     with refused(reason):
         retry.compare_call(replace(STATE, **change), "save", {"n": 1}, owner_id("ann"))
+
+
+def test_only_a_round_that_can_reach_the_tool_is_single_use():
+    before_the_upload = replace(STATE, uploads={})
+    assert (STATE.single_use, before_the_upload.single_use) == (True, False)
+    assert replace(before_the_upload, started=True).single_use
 
 
 def test_owner_ids_differ_and_name_nobody():

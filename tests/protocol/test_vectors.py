@@ -1,10 +1,15 @@
-"""Every vector that needs no server, run against the protocol core. Each function shows a porter what to call."""
+"""Every vector that needs no server, run against the reference. Each function shows a porter what to call."""
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 
+from mcp_files.client import TransferPolicy
+from mcp_files.client.arguments import Outgoing
+from mcp_files.client.drafts import choose_inline
+from mcp_files.client.errors import Failure
 from mcp_files.protocol import media, targets
 from mcp_files.protocol.addresses import Allowlist
 from mcp_files.protocol.dialects import DATA_URI, DRAFTS, MERGED, SEP, earlier, merged
@@ -12,7 +17,7 @@ from mcp_files.protocol.encoding import from_base64, is_data_uri
 from mcp_files.protocol.equality import fingerprint
 from mcp_files.protocol.errors import Refusal, Violation
 from mcp_files.protocol.files import FileInfo, Rule, digest_of
-from mcp_files.protocol.markers import find_slots
+from mcp_files.protocol.markers import Slot, find_slots
 from mcp_files.protocol.multipart import envelope
 from mcp_files.protocol.names import safe_name
 from mcp_files.protocol.negotiation import looks_like_file
@@ -106,6 +111,23 @@ def read_declaration(given):
     return [direction for direction in ("upload", "download") if support and getattr(support, direction)]
 
 
+def choose_transfers(given):
+    draft = DRAFTS[given["dialect"]]
+    support = draft.advertised(given["capabilities"])
+    if support is None:
+        return None
+    slot = Slot(("file",), None, draft.file_schema(Rule()))
+    files = [Outgoing(slot, SimpleNamespace(size=size, info=FileInfo(size=size))) for size in given["sizes"]]
+    try:
+        inline = choose_inline(files, support, TransferPolicy().max_inline_bytes)
+    except Failure:
+        return None
+    sent = [
+        draft.write_file("a", file.source.info, bytes(file.source.size) if file in inline else None) for file in files
+    ]
+    return ["inline" if "data" in value else "upload" if value["size"] else "empty" for value in sent]
+
+
 def use_token(given):
     keys = Keyring([bytes.fromhex(secret) for secret in given["secrets"]])
     match given["operation"]:
@@ -134,8 +156,9 @@ FUNCTIONS = {
     "saved-names": save_name,
     "targets": judge_target,
     "tokens": use_token,
+    "transfer-choice": choose_transfers,
 }
-LIVE = {"errors", "retries", "transfer-choice"}  # in test_live_vectors.py
+LIVE = {"errors", "retries"}  # in test_live_vectors.py
 
 
 def run(topic, given):
