@@ -151,7 +151,7 @@ def sample_for(argument: FileArgument, own: Sequence[Path] = ()) -> Sample:
     limit = argument.max_size
     for sample in [*map(_read, own), *made_samples()]:
         if is_accepted(sample, argument.accept):
-            if limit and sample.mime_type == "text/plain":
+            if limit is not None and sample.mime_type == "text/plain":
                 return sample.resized(min(limit, sample.size))
             if limit is None or sample.size <= limit:
                 return sample
@@ -159,8 +159,8 @@ def sample_for(argument: FileArgument, own: Sequence[Path] = ()) -> Sample:
 
 
 def unaccepted_sample(argument: FileArgument) -> Sample | None:
-    """A file with a signature that no reading of `accept` lets in, if there is one."""
-    signed = [each for each in made_samples() if each.name.endswith((".png", ".pdf", ".wav"))]
+    """A binary file with a signature that no reading of `accept` lets in, if there is one."""
+    signed = [each for each in made_samples() if each.name.endswith((".png", ".wav", ".zip"))]
     return next((each for each in signed if not is_accepted(each, argument.accept)), None)
 
 

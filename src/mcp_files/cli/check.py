@@ -143,7 +143,9 @@ def client(command: tuple[str, ...], timeout: float, **options: Any) -> None:
     with _plain_errors():
         baseline = _baseline(options)
         with live_progress() as on_result:
-            run = check_client(command, options["dialects"], only=options["only"], on_result=on_result, timeout=timeout)
+            run = check_client(
+                command, options["dialects"], only=options["only"], on_result=on_result, patience=timeout
+            )
             results = asyncio.run(run)
         sys.exit(_finish(" ".join(Path(word).name for word in command[:3]), results, baseline, options))
 

@@ -71,7 +71,8 @@ async def answers_from_before_the_upload_are_kept(server: Server) -> None:
 )
 async def answer_after_the_upload_finishes_the_call(server: Server) -> None:
     """A question after the upload does not make the server ask for the file again."""
-    call, answers = await asked_after_upload(server)
+    tool = await tool_named(server, await _asking_tool(server, after_upload=True))
+    call, answers = await asked_after_upload(server, await Call.new(server, tool))
     call.answers_forms = True
     reply = await call.send(answers)
     expect(upload_targets(server, reply) is None, "no second upload request", reply)
