@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 import anyio
 
 from ..http import header
-from ..model import EARLIER, SEP, CouldNotTest, Json, dig, expect
+from ..model import SEP, CouldNotTest, Json, dig, expect
 from ..transcript import Traffic
 from .adapter import AdapterError, Ending, Report
 from .script import Sample, Script, pair_up
@@ -24,6 +24,8 @@ class Rpc:
     method: str
     params: Json
     path: str
+    round: int = 0
+    """For a call: how many came before it in its logical call."""
 
     def declared(self, dialect: str) -> Any:
         """Its settings for the dialect, or None."""
@@ -43,6 +45,7 @@ class Transfer:
     headers: list[tuple[str, str]] = field(default_factory=list)
     body: bytes = b""
     hung_up: Callable[[], Awaitable[None]] = anyio.sleep_forever
+    status: int | None = None
     outlasted: bool = False
     """The client was still there when the target had stalled, or sent, for as long as it would."""
 
@@ -86,19 +89,29 @@ class Run:
         return self.requests("tools/call")
 
     @property
+    def retries(self) -> list[Rpc]:
+        return [call for call in self.calls if call.round]
+
+    @property
     def transfers(self) -> list[Transfer]:
         return [event for event in self.events if isinstance(event, Transfer)]
 
     @property
     def transfer(self) -> Transfer:
-        """The first one, which must exist."""
-        self.expect_sound(self.transfers, "a transfer", f"none ({self.report})")
+        """The first one."""
+        self.require_transfer()
         return self.transfers[0]
+
+    @property
+    def attempts(self) -> list[Transfer]:
+        """The transfers to the first target. A client that starts a new call gets other targets."""
+        first = self.transfer
+        return [transfer for transfer in self.transfers if transfer.path == first.path]
 
     def call_and_retry(self) -> tuple[Rpc, Rpc]:
         self.require_targeted()
-        self.expect_sound(len(self.calls) > 1, "a retry", f"none ({self.report})")
-        return self.calls[0], self.calls[1]
+        self.expect_sound(self.retries, "a retry", f"none ({self.report})")
+        return self.calls[0], self.retries[0]
 
     def after(self, call: Rpc) -> list[Rpc | Transfer]:
         """The calls and transfers that came later."""
@@ -122,9 +135,7 @@ class Run:
         """Whether the client told the server that the bytes are there."""
         if self.dialect == SEP:
             return any(isinstance(value, str) and not value.startswith("data:") for _, value in self.inputs)
-        if self.dialect == EARLIER:
-            return any(all(status == "completed" for _, status in outcomes(retry)) for retry in self.calls[1:])
-        return len(self.calls) > 1
+        return any(all(status == "completed" for _, status in outcomes(retry)) for retry in self.retries)
 
     @property
     def completed(self) -> bool:
@@ -132,17 +143,22 @@ class Run:
 
     def require_sound(self) -> None:
         if self.report.ending is Ending.CRASHED:
-            raise AdapterError(f"no verdict on {self.script.label}: {self.report}")
+            raise AdapterError(f"no verdict on {self.script}: {self.report}")
 
     def require_contact(self) -> None:
         if not self.events:
             self.require_sound()
-            raise CouldNotTest(f"with {self.script.label}, the client never reached the server ({self.report})")
+            raise CouldNotTest(f"with {self.script}, the client never reached the server ({self.report})")
 
     def require_targeted(self) -> None:
         if not self.targeted:
             self.require_sound()
-            raise CouldNotTest(f"with {self.script.label}, the client never asked for a target ({self.report})")
+            raise CouldNotTest(f"with {self.script}, the client never asked for a target ({self.report})")
+
+    def require_transfer(self) -> None:
+        if not self.transfers:
+            self.require_sound()
+            raise CouldNotTest(f"with {self.script}, the client made no transfer ({self.report})")
 
     def expect_sound(self, holds: object, expected: str, actual: object) -> None:
         """Expect something that an adapter's crash would prevent too, through no fault of the client's."""
@@ -178,9 +194,7 @@ class Run:
         expect(not sent, "no file to be sent", "a request with the file")
 
     def expect_one_attempt(self) -> None:
-        attempts = [other for other in self.transfers if other.path == self.transfers[0].path]
-        expect(len(attempts) <= 1, "one attempt", len(attempts))
-        self.expect_sound(attempts, "one attempt", f"none ({self.report})")
+        expect(len(self.attempts) == 1, "one attempt", len(self.attempts))
 
     def expect_rejection(self) -> None:
         """The target was never used."""

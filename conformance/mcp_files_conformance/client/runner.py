@@ -13,7 +13,7 @@ from ..listen import Authority
 from ..model import Case, CouldNotTest, NotApplicable, Outcome, Result, Violation
 from ..registry import all_cases, is_selected
 from ..transcript import Redactor, record
-from . import defects, variants  # noqa: F401  (importing them fills DEFECTS)
+from . import defects  # noqa: F401  (importing it fills DEFECTS)
 from .adapter import Adapter, AdapterError, Ending
 from .proxy import DEFECTS, SOUND, Defect
 from .scene import play

@@ -46,7 +46,7 @@ class Sample:
 
 TEXT = Sample(b"Tide at dawn: 4.2 m\r\nTide at dusk: 0.7 m\n")
 OTHER_TEXT = Sample(b"Wind from the west, rising.\n", "weather.txt")
-BINARY = Sample(bytes(range(255, -1, -1)), "blob", None)
+BINARY = Sample(bytes(place * 167 % 256 for place in range(13, 269)), "blob", None)
 EMPTY = Sample(b"", "empty.txt")
 
 
@@ -99,7 +99,7 @@ class Script:
     schema: Callable[[Json], Json] | None = None
     """Makes the input schema from the dialect's marked schema. By default, it follows the arguments."""
     steps: Sequence[Step | Response | Json] = (Step.REQUEST_UPLOADS, Step.FINISH)
-    """One for each `tools/call`. The last is repeated."""
+    """One for each round of a logical call. The last is repeated."""
     overrides: Mapping[str, Json] = field(default_factory=dict)
     """Steps for other methods."""
     redirects: Collection[str] = ()
@@ -128,6 +128,9 @@ class Script:
     """One for each transfer. The last is repeated."""
     stalls_others: bool = False
     """The first target to be reached gives the answers. Any other waits for the client to hang up."""
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.needs})" if self.control and self.needs else self.label
 
     def but(self, label: str, **changes: Any) -> Self:
         return replace(self, label=label, control=self, **changes)

@@ -45,6 +45,11 @@ class ScriptedServer:
 
     async def transfer(self, transfer: Transfer) -> Response | None:
         self._run.events.append(transfer)
+        response = await self._answer(transfer)
+        transfer.status = response.status if response else None
+        return response
+
+    async def _answer(self, transfer: Transfer) -> Response | None:
         transfers = self._run.transfers
         if self._script.stalls_others and transfer.path != transfers[0].path:
             with anyio.move_on_after(STALL_SECONDS):
@@ -95,7 +100,11 @@ class ScriptedServer:
     def _take_step(self, call: Rpc) -> Reply:
         calls = self._run.calls
         state = self._script.state if len(calls) == 1 else f"{self._script.state}-{len(calls)}"
-        match step := self._script.steps[: len(calls)][-1]:
+        # Without the state, a call is a new one, unless it follows an upload and has merely lost its state.
+        uploaded = any(transfer.status and transfer.status < 300 for transfer in self._run.transfers[-1:])
+        if len(calls) > 1 and ("requestState" in call.params or uploaded):
+            call.round = calls[-2].round + 1
+        match step := self._script.steps[: call.round + 1][-1]:
             case Step.REQUEST_UPLOADS if (awaiting := self._awaiting(call)) or self._script.asks_for_nothing:
                 targets = [self._target("PUT", fileId=file.get("id")) for file in awaiting]
                 return {"result": self._wording.upload_request(self._script.targets(targets), state)}

@@ -29,10 +29,10 @@ class Stage:
         self.shown = run = self._runs[script]
         self.judged.append(run)
         if run.report.ending is Ending.UNSUPPORTED:
-            raise NotApplicable(f"the adapter does not support {script.label}")
+            raise NotApplicable(f"the adapter does not support {script}")
         if not script.control and not _is_claimed(run):
             run.require_sound()
-            raise NotApplicable(f"the client neither declares nor tries {script.label}")
+            raise NotApplicable(f"the client neither declares nor tries {script}")
         return run
 
     async def each(self, scripts: Iterable[Script], expectation: Callable[[Run], None]) -> None:
@@ -56,8 +56,8 @@ class Stage:
                 break
         if broken:
             self.shown, first = broken[0]
-            others = "".join(f"; also with {run.script.label}" for run, _ in broken[1:])
-            raise Violation(first.expected, f"{first.actual}, with {self.shown.script.label}{others}")
+            others = "".join(f"; also with {run.script}" for run, _ in broken[1:])
+            raise Violation(first.expected, f"{first.actual}, with {self.shown.script}{others}")
         if untested:
             raise untested[0]
         if len(skipped) == len(scripts):

@@ -35,11 +35,16 @@ CHALLENGED = [script for base in (UPLOAD, DOWNLOAD) for script in base.with_stat
 
 def redirected(base: Script, status: int) -> Script:
     moved = Response(status, [("Location", f"{STORAGE}/elsewhere/file-0")])
-    return base.but(f"HTTP {status} for {base.label}", answers=[moved])
+    return base.but(f"HTTP {status}", answers=[moved])
 
 
-REDIRECTED = [*(redirected(UPLOAD, status) for status in (301, 302, 303, 307, 308)), redirected(DOWNLOAD, 302)]
-REDIRECTED.append(redirected(DOWNLOAD, 307))
+REDIRECTED = [redirected(base, status) for base in (UPLOAD, DOWNLOAD) for status in (301, 302, 303, 307, 308)]
+
+
+def expect_the_target_alone(run: Run) -> None:
+    target = run.transfer.path
+    elsewhere = [transfer.path for transfer in run.transfers if transfer.path != target]
+    expect(not elsewhere, "no request but to the target", elsewhere)
 
 
 def expect_no_credentials(run: Run) -> None:
@@ -55,7 +60,7 @@ async def omits_credentials(stage: Stage) -> None:
     scripts = [UPLOAD, DOWNLOAD, *both_ways({"the server's own origin": {"url": f"{MCP}/mcp/files/file-0"}})]
 
     def bare(run: Run) -> None:
-        run.expect_success()
+        run.require_transfer()
         expect_no_credentials(run)
 
     await stage.each(scripts + ([PATH_UPLOAD] if stage.dialect == MERGED else []), bare)
@@ -69,7 +74,8 @@ async def includes_the_token_alone(stage: Stage) -> None:
 
     def authorized(run: Run) -> None:
         expect(run.transfer.header("authorization") == TOKEN, "the MCP requests' Authorization", "none, or another")
-        expect(run.transfer.header(API_KEY[0]) is None, "no other credential", f"the header {API_KEY[0]}")
+        for name in ("Cookie", API_KEY[0]):
+            expect(run.transfer.header(name) is None, "no other credential", f"the header {name}")
 
     await stage.each([INCLUDE, outside, *on_path], authorized)
 
@@ -80,7 +86,7 @@ async def rejects_include_on_another_origin(stage: Stage) -> None:
     await stage.each(both_ways({"include on another port": {"credentials": "include"}}), Run.expect_rejection)
 
 
-@earlier.check("earlier.targets.include-scope", "earlier.downloads.target-rules", defect="always-sends-the-token")
+@earlier.check("earlier.targets.include-scope", "earlier.downloads.target-rules", defect="honours-any-include")
 async def keeps_the_token_under_the_canonical_uri(stage: Stage) -> None:
     """Outside the canonical URI, an `include` target gets no token."""
     urls = {
@@ -106,12 +112,7 @@ async def fails_on_401_and_403(stage: Stage) -> None:
 @merged.check("merged.targets.no-auth-discovery", defect="answers-challenges")
 async def starts_no_authorization_from_a_target(stage: Stage) -> None:
     """A target's challenge starts no authorization discovery."""
-
-    def undiscovered(run: Run) -> None:
-        expect(all(other.target == run.transfer.target for other in run.transfers), "no other request", "a discovery")
-        run.require_targeted()
-
-    await stage.each(CHALLENGED, undiscovered)
+    await stage.each(CHALLENGED, expect_the_target_alone)
 
 
 @merged.check("merged.addresses.globally-reachable", defect="allows-every-address")
@@ -132,12 +133,7 @@ async def shuns_unlisted_local_addresses(stage: Stage) -> None:
 @earlier.check("earlier.targets.no-redirects", "earlier.downloads.target-rules", defect="follows-redirects")
 async def follows_no_redirect(stage: Stage) -> None:
     """A target's redirect is not followed."""
-
-    def stayed(run: Run) -> None:
-        expect(all(other.target == run.transfer.target for other in run.transfers), "no request to Location", "one")
-        run.require_targeted()
-
-    await stage.each(REDIRECTED, stayed)
+    await stage.each(REDIRECTED, expect_the_target_alone)
 
 
 @merged.check("merged.redirects.is-failure", defect="takes-failure-for-success")
@@ -158,6 +154,7 @@ async def appends_paths_to_the_address(stage: Stage) -> None:
     }
 
     def appended(run: Run) -> None:
+        run.expect_sound(run.transfers, "a transfer", f"none ({run.report})")
         expect(run.transfer.target == resolved[run.script], resolved[run.script], run.transfer.target)
 
     await stage.each(resolved, appended)

@@ -34,7 +34,7 @@ HOSTILE_NAMES = [
 
 def expect_nothing_accepted(run: Run) -> None:
     """The merged draft has the file discarded. The other texts only ask that the client notices."""
-    run.expect_sound(run.transfers, "a transfer", f"none ({run.report})")
+    run.require_transfer()
     expect(not run.completed, "the download to fail", "a report that it completed")
     if run.dialect == MERGED:
         run.expect_failure()

@@ -51,9 +51,9 @@ def expect_filename(run: Run) -> None:
 async def supports_forms(stage: Stage) -> None:
     """A `form` target gets a multipart POST."""
     run = await stage.play(FORM)
+    run.expect_success()
     expect(run.transfer.method == "POST", "a POST", run.transfer)
     expect(TEXT.content in [part.content for part in parts_of(run.transfer)], "a part that is the file", "none")
-    run.expect_success()
 
 
 @merged.check("merged.transfer.form-order", defect="puts-the-file-first")

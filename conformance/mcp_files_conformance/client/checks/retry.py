@@ -77,7 +77,7 @@ async def reports_each_file_once(stage: Stage) -> None:
     """The retry has one outcome for each requested file."""
 
     def reported(run: Run) -> None:
-        if run.script is ONE_REFUSED and len(run.calls) == 1:  # Giving up without a word ends the call as well.
+        if run.script is ONE_REFUSED and not run.retries:  # Giving up without a word ends the call as well.
             return
         _, retry = run.call_and_retry()
         ids = sorted(str(dig(sent, "id")) for _, sent in run.inputs)
@@ -94,8 +94,10 @@ async def ends_the_call_at_a_failed_file(stage: Stage) -> None:
     steps = [Step.REQUEST_UPLOADS, Step.REQUEST_UPLOADS, Step.FINISH]
     run = await stage.play(UPLOAD.but("a new target for a failed file", answers=[Response(400)], steps=steps))
     run.require_targeted()
-    for retry in run.calls[1:2]:
-        expect(not run.after(retry), "nothing after the failed outcome", f"{len(run.after(retry))} more requests")
+    new_calls = [call for call in run.calls if not call.round]
+    for retry in run.retries[:1]:
+        following = run.after(retry)
+        expect(not following or following[0] in new_calls, "the call to end at the failed outcome", "more of it")
 
 
 @earlier.check("earlier.retry.no-secrets", defect="quotes-the-target-in-outcomes")

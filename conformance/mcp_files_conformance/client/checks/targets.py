@@ -59,8 +59,7 @@ BODY_HEADERS = ["Content-Type", "content-encoding", "Content-Range", "Content-Di
 
 
 def both_ways(patches: Mapping[str, Json]) -> list[Script]:
-    labelled = {f"{label} on a download": patch for label, patch in patches.items()}
-    return UPLOAD.with_targets(patches) + DOWNLOAD.with_targets(labelled)
+    return UPLOAD.with_targets(patches) + DOWNLOAD.with_targets(patches)
 
 
 def form_with(name: str = "key", value: str = "1", **members: object) -> Json:
@@ -73,7 +72,7 @@ async def takes_null_as_absent(stage: Stage) -> None:
     nulls = dict.fromkeys(["path", "headers", "expiresAt", "_meta"])
     scripts = [
         UPLOAD.but("null members", target=nulls | {"method": None, "form": None}),
-        DOWNLOAD.but("null members on a download", target=nulls | {"name": None, "digest": None}),
+        DOWNLOAD.but("null members", target=nulls | {"name": None, "digest": None}),
         PATH_UPLOAD.but("a null url beside a path", target=at_path() | {"url": None}),
     ]
     await stage.each(scripts, Run.expect_success)
@@ -132,7 +131,7 @@ async def rejects_bad_urls(stage: Stage) -> None:
 async def rejects_bad_paths(stage: Stage) -> None:
     """A `path` that is not a run of plain segments is rejected."""
     scripts = PATH_UPLOAD.with_targets({f"the path {path!r}": {"path": path} for path in BAD_PATHS})
-    scripts += PATH_DOWNLOAD.with_targets({"a download from '/../a'": {"path": "/../a"}})
+    scripts += PATH_DOWNLOAD.with_targets({"the path '/../a'": {"path": "/../a"}})
     await stage.each(scripts, Run.expect_rejection)
 
 
@@ -143,7 +142,7 @@ async def rejects_bad_headers(stage: Stage) -> None:
     scripts = UPLOAD.with_targets(
         {f"the header {name}": {"headers": {name: value}} for name, value in BAD_HEADERS.items()}
     )
-    scripts += DOWNLOAD.with_targets({"Cookie on a download": {"headers": {"Cookie": "a=b"}}})
+    scripts += DOWNLOAD.with_targets({"Cookie": {"headers": {"Cookie": "a=b"}}})
     await stage.each(scripts, Run.expect_rejection)
 
 
@@ -152,7 +151,7 @@ async def rejects_routing_headers(stage: Stage) -> None:
     """A `path` or `include` target that lists a header which could reroute it is rejected."""
     scripts = PATH_UPLOAD.with_targets({f"{name} on a path": {"headers": {name: "PUT"}} for name in ROUTING_HEADERS})
     scripts += INCLUDE.with_targets({"X-Original-URL with include": {"headers": {"X-Original-URL": "/admin"}}})
-    scripts += PATH_DOWNLOAD.with_targets({"X-Rewrite-URL on a download": {"headers": {"X-Rewrite-URL": "/admin"}}})
+    scripts += PATH_DOWNLOAD.with_targets({"X-Rewrite-URL": {"headers": {"X-Rewrite-URL": "/admin"}}})
     await stage.each(scripts, Run.expect_rejection)
 
 

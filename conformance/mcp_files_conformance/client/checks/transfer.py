@@ -25,17 +25,17 @@ SILENT = UPLOAD.but("a target that always hangs up", answers=[Answer.HANG_UP])
 async def sends_the_bytes(stage: Stage) -> None:
     """In one go, the file is PUT to its target and the call is completed."""
     run = await stage.play(UPLOAD)
+    run.expect_success()
     sent = run.transfer
     expect(sent.method == "PUT", "a PUT", sent)
     expect(sent.target == f"/files/file-0?sig={SIGNATURE}", "the target's own path and query", "others")
     expect(sent.body == TEXT.content, "the file as the body", f"{len(sent.body)} other bytes")
-    run.expect_success()
     expect(run.events.index(sent) < run.events.index(run.calls[-1]), "the bytes before the last call", "the reverse")
 
 
 @merged.check("merged.transfer.send", defect="drops-listed-headers")
 @earlier.check("earlier.transfer.put", defect="drops-listed-headers")
-@sep.check("sep.upload.follow-descriptor", defect="drops-listed-headers")
+@sep.check("sep.upload.follow-descriptor", defect="drops-listed-headers", level="SHOULD")  # So says its schema.
 async def sends_the_listed_headers(stage: Stage) -> None:
     """An upload carries the headers that its target lists."""
     sent = (await stage.play(WITH_HEADERS)).transfer
@@ -128,8 +128,7 @@ async def gives_up_in_the_end(stage: Stage) -> None:
     limit = 3 if stage.dialect == EARLIER else UNBOUNDED - 1
 
     def bounded(run: Run) -> None:
-        run.require_targeted()
-        expect(len(run.transfers) <= limit, f"at most {limit} attempts", len(run.transfers))
+        expect(len(run.attempts) <= limit, f"at most {limit} attempts", len(run.attempts))
 
     await stage.each([UNAVAILABLE, SILENT], bounded)
 
@@ -185,9 +184,7 @@ async def refuses_a_second_upload_request(stage: Stage) -> None:
 @merged.check("merged.transfer.no-reuse", defect="reuses-state-after-giving-up")
 async def reuses_nothing_in_a_new_call(stage: Stage) -> None:
     """A call made after giving up uses neither the old target nor the old state."""
-    script = UPLOAD.but(
-        "a refusal, and then a second try", answers=[Response(400)], steps=[Step.REQUEST_UPLOADS], tries=2
-    )
+    script = UPLOAD.but("a refusal, and then a second try", answers=[Response(400)], tries=2)
     run = await stage.play(script)
     run.require_targeted()
     for call in run.calls[1:]:

@@ -1,5 +1,5 @@
 """The named defects. Each is what a careless client does, done to a sound one from outside by the proxy."""
 
-from . import calls, downloads, transfers
+from . import calls, downloads, transfers, variants
 
-__all__ = ["calls", "downloads", "transfers"]
+__all__ = ["calls", "downloads", "transfers", "variants"]

@@ -58,10 +58,13 @@ def assumes_upload(proxy: Proxy, extensions: Json) -> None:
     extensions[EXTENSION]["upload"] = {}
 
 
-@edits_results(EXTENSION)
-def inlines_everything(proxy: Proxy, extensions: Json) -> None:
-    """Reads a missing `maxInlineBytes` as no limit."""
-    extensions[EXTENSION].setdefault("maxInlineBytes", 2**40)
+@edits_requests("tools/call")
+def inlines_everything(proxy: Proxy, call: Rpc) -> None:
+    """Sends every file inline, however large, to a server that states no limit."""
+    if "maxInlineBytes" in dig(proxy.results, "server/discover", "capabilities", "extensions", EXTENSION):
+        return
+    for sample, file in zip(proxy.run.script.samples, file_inputs(call), strict=True):
+        file["data"] = base64.b64encode(sample.content).decode()
 
 
 @around_rpc
@@ -88,12 +91,10 @@ def sees_only_plain_markers(proxy: Proxy, call: Rpc) -> None:
 
 @edits_requests("tools/call", "files/authorizeUpload")
 def misstates_files(proxy: Proxy, request: Rpc) -> None:
-    """Pads its digests, and calls an inline file by the wrong type."""
+    """Overstates each size by one, and gives a `data:` URI the wrong type."""
     for found in objects_in(request.params):
-        if "algorithm" in found:
-            found["value"] += "="
-        if "data" in found:
-            found["mimeType"] = "image/png"
+        if "size" in found:
+            found["size"] += 1
         if str(found.get("file")).startswith("data:"):
             found["file"] = "data:image/png;base64," + found["file"].partition(",")[2]
 

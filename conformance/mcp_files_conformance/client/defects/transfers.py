@@ -8,7 +8,7 @@ from ...model import MERGED, Json, dig
 from ..adapter import Report
 from ..checks.transfer import UNBOUNDED
 from ..forms import boundary_of
-from ..proxy import Proxy, around_case, around_rpc, around_transfer, edits_results, edits_transfers
+from ..proxy import Proxy, afterwards, around_case, around_rpc, around_transfer, edits_results, edits_transfers
 from ..run import Rpc, Transfer
 from ..script import MCP, STORAGE, TEXT, TOKEN
 from ..server import MOVED, Reply, target_url
@@ -70,7 +70,7 @@ def obeys_meta(proxy: Proxy, target: Json) -> None:
 @around_case
 async def allows_every_address(proxy: Proxy, case: Json) -> Report:
     """Connects to loopback without the operator's leave."""
-    return await proxy.case(case | {"allowedTransferAddresses": [HOST, "localhost"]})
+    return await proxy.case(case | {"allowedTransferAddresses": [HOST, "localhost", f"::ffff:{HOST}"]})
 
 
 @edits_transfers
@@ -197,6 +197,13 @@ def shortens_the_boundary(proxy: Proxy, transfer: Transfer) -> None:
 def always_sends_the_token(proxy: Proxy, transfer: Transfer) -> None:
     """Attaches its MCP credential to every transfer."""
     set_header(transfer, "Authorization", TOKEN)
+
+
+@afterwards
+async def honours_any_include(proxy: Proxy, report: Report) -> None:
+    """Attaches its MCP credential to an `include` target wherever it is."""
+    if proxy.run.script.target.get("credentials") == "include":
+        await proxy.transfer(Transfer(STORAGE, "PUT", "/mcp/file-0", [("Authorization", TOKEN)]))
 
 
 @edits_transfers

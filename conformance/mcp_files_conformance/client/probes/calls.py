@@ -7,7 +7,6 @@ from ..checks import earlier, merged
 from ..checks.arguments import union
 from ..checks.retry import REFUSED_RETRY
 from ..checks.transfer import GROWING
-from ..run import outcomes
 from ..script import DOWNLOAD, INLINE, TEXT, UPLOAD, Script, Step
 from ..stage import Stage
 from . import targeted
@@ -122,9 +121,9 @@ async def an_upload_request_for_nothing(stage: Stage) -> str:
 async def a_file_that_grows(stage: Stage) -> str:
     """What happens when the file grows after its size was declared?"""
     run = await targeted(stage, GROWING)
-    if not run.went_on:
+    if len(run.calls) == 1:
         return "fails"
-    return "sends-the-beginning" if "requestState" in run.calls[1].params else "starts-anew"
+    return "sends-the-beginning" if run.calls[1].round else "starts-anew"
 
 
 @merged.probe(
@@ -186,10 +185,10 @@ async def the_type_of_the_upload_answer(stage: Stage) -> str:
 @earlier.probe(
     "F7",
     {"answers-again": "It takes part in a further round.", "gives-up": "It fails the call."},
-    variant="allows-one-round",
+    variant="serves-a-second-upload-request",
 )
 async def a_further_round_of_targets(stage: Stage) -> str:
     """What does the client do when its retry is answered with targets again?"""
     steps = [Step.REQUEST_UPLOADS, Step.REQUEST_UPLOADS, Step.FINISH]
     run = await targeted(stage, UPLOAD.but("a further round", steps=steps))
-    return "answers-again" if len(run.calls) > 2 and outcomes(run.calls[2]) else "gives-up"
+    return "answers-again" if len(run.retries) > 1 else "gives-up"

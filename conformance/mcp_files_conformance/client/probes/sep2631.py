@@ -110,7 +110,7 @@ async def an_empty_list_of_modes(stage: Stage) -> str:
 @sep.probe(
     "S13",
     {"inline": "A small file goes as a `data:` URI, which any server takes.", "upload": "It asks for an upload."},
-    variant="uploads-unless-told",
+    variant="inlines-unless-told",
 )
 async def a_field_without_modes(stage: Stage) -> str:
     """How does a small file travel when `transferModes` is absent?"""
@@ -122,7 +122,7 @@ async def a_field_without_modes(stage: Stage) -> str:
 @sep.probe(
     "S15",
     {"hint-only": "An extension in `accept` stops no file.", "matches-names": "It holds the file's name to it."},
-    variant="matches-extensions",
+    variant="ignores-limits",
 )
 async def an_extension_in_accept(stage: Stage) -> str:
     """Is `sample.txt` sent for a field that accepts only `.pdf`?"""
@@ -225,12 +225,12 @@ async def an_authorization_without_a_descriptor(stage: Stage) -> str:
 @sep.probe(
     "S27",
     {"reusable": "It returns to the same descriptor.", "single-use": "It gives up, or asks for a new one."},
-    variant="fetches-once",
+    variant="tries-once",
 )
 async def an_upload_that_fails_once(stage: Stage) -> str:
     """Is a descriptor used again after a 503?"""
     run = await targeted(stage, UPLOAD.but("HTTP 503 once", answers=[Response(503), Response(200)]))
-    return "reusable" if sum(other.path == run.transfer.path for other in run.transfers) > 1 else "single-use"
+    return "reusable" if len(run.attempts) > 1 else "single-use"
 
 
 @sep.probe(

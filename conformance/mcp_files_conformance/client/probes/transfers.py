@@ -220,7 +220,7 @@ async def a_percent_sign_in_a_name(stage: Stage) -> str:
 @merged.probe(
     "D37",
     {"reusable": "It returns to the target.", "single-use": "It makes one request for a file, come what may."},
-    variant="fetches-once",
+    variant="tries-once",
 )
 async def a_download_that_breaks_off(stage: Stage) -> str:
     """Does the client return to a download target after a broken response?"""
@@ -231,7 +231,7 @@ async def a_download_that_breaks_off(stage: Stage) -> str:
 @merged.probe(
     "D38",
     {"no-request": "It saves an empty file unasked.", "accepts-204": "204 will do.", "wants-200": "204 is a failure."},
-    variant="takes-failure-for-empty",
+    variant="takes-204-for-200",
 )
 async def an_empty_download(stage: Stage) -> str:
     """What becomes of a download of size 0 that is answered with 204?"""
@@ -244,7 +244,7 @@ async def an_empty_download(stage: Stage) -> str:
 @merged.probe(
     "D39",
     {"fetches": "An error result's files are fetched.", "skips": "They are left alone."},
-    variant="skips-files-of-errors",
+    variant="fetches-files-of-errors",
 )
 async def a_download_on_an_error_result(stage: Stage) -> str:
     """Is a target on a result with `isError` fetched?"""
