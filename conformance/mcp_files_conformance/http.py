@@ -2,10 +2,13 @@
 
 import asyncio
 import ssl
-from collections.abc import Awaitable, Callable, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from time import monotonic
 from urllib.parse import urlsplit
 
 import h11
@@ -14,7 +17,9 @@ from .model import Violation
 from .transcript import Message, Traffic, record
 
 Headers = Sequence[tuple[str, str]]
+Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
+IDLE_SECONDS = 0.5  # Far below any server's keep-alive, so that no request meets a connection as it closes.
 MAX_RESPONSE_BYTES = 32 * 1024 * 1024
 
 
@@ -90,11 +95,17 @@ def trusting(ca_file: Path | None) -> ssl.SSLContext:
 
 
 class Http:
-    """Opens a connection for each request and never follows a redirect."""
+    """Never follows a redirect and never repeats a request."""
 
     def __init__(self, ca_file: Path | None = None, timeout: float = 10.0) -> None:
         self.ca_file = ca_file
         self.timeout = timeout
+        self._idle: dict[Hashable, list[tuple[Streams, float]]] = defaultdict(list)
+
+    def close(self) -> None:
+        for (_, outgoing), _ in chain(*self._idle.values()):
+            outgoing.transport.abort()
+        self._idle.clear()
 
     async def send(
         self,
@@ -144,10 +155,11 @@ class Http:
     ) -> Response:
         """The same as `send`, unrecorded."""
         connection = h11.Connection(h11.CLIENT)
+        idle = self._idle[urlsplit(request.url)[:2], *addresses]
         try:
             wire = _serialize(connection, request)
             async with asyncio.timeout(self.timeout):
-                incoming, outgoing = await self._connect(request.url, addresses)
+                incoming, outgoing = self._reusable(idle) or await self._connect(request.url, addresses)
             try:
                 if midway:
                     half = len(wire) - (len(request.body) + 1) // 2
@@ -156,9 +168,10 @@ class Http:
                     await midway()
                 outgoing.write(wire)
                 async with asyncio.timeout(self.timeout):
-                    return await _read_response(connection, incoming, reader)
-            finally:
+                    response = await _read_response(connection, incoming, reader)
+            except BaseException:
                 outgoing.transport.abort()
+                raise
         except TimeoutError:
             raise TimedOut(f"none within {self.timeout:g} s") from None
         except ssl.SSLCertVerificationError as error:
@@ -170,8 +183,24 @@ class Http:
             raise NoAnswer("a connection closed early" if closed else f"broken HTTP ({str(error)[:80]})") from None
         except h11.LocalProtocolError:
             raise NoAnswer("a URL or header that HTTP cannot carry") from None
+        # A server may hang up without notice after a refusal, or after a request with framing of our own.
+        is_plain = response.ok and not midway and not request.header("content-length")
+        if is_plain and connection.their_state is h11.DONE and not connection.trailing_data[0]:
+            idle.append(((incoming, outgoing), monotonic()))
+        else:
+            outgoing.transport.abort()
+        return response
 
-    async def _connect(self, url: str, addresses: Sequence[str]) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    @staticmethod
+    def _reusable(idle: list[tuple[Streams, float]]) -> Streams | None:
+        while idle:
+            (incoming, outgoing), since = idle.pop()
+            if monotonic() - since < IDLE_SECONDS and not (incoming.at_eof() or outgoing.is_closing()):
+                return incoming, outgoing
+            outgoing.transport.abort()
+        return None
+
+    async def _connect(self, url: str, addresses: Sequence[str]) -> Streams:
         parts = urlsplit(url)
         secure = parts.scheme == "https"
         try:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from .model import Exchange
@@ -34,6 +35,10 @@ class Message:
     line: str
     headers: Sequence[tuple[str, str]] = ()
     body: bytes = b""
+
+    @cached_property
+    def masked(self) -> "_Masked":
+        return _Masked(self)
 
 
 @dataclass(eq=False)
@@ -65,12 +70,14 @@ class Redactor:
     """Masks the secrets that it is given and those in the traffic, also where a peer repeats one in its prose."""
 
     def __init__(self, traffic: Sequence[Traffic], secrets: Iterable[str] = ()) -> None:
-        self._found: set[str] = set()
-        masked = [(self._mask(each.request), self._mask(each.response)) for each in traffic]
-        hunted = {secret for secret in self._found if len(secret) >= SHORTEST_SECRET} | set(filter(None, secrets))
+        masked = [(each.request.masked, each.response.masked) for each in traffic]
+        found = {secret for pair in masked for message in pair for secret in message.secrets}
+        hunted = {secret for secret in found if len(secret) >= SHORTEST_SECRET} | set(filter(None, secrets))
         hunted |= {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in hunted}
         self._secrets = sorted(hunted, key=len, reverse=True)
-        self.exchanges = tuple(Exchange(self.text(sent), self.text(got)) for sent, got in masked[-MAX_SHOWN_EXCHANGES:])
+        self.exchanges = tuple(
+            Exchange(self.text(sent.text), self.text(got.text)) for sent, got in masked[-MAX_SHOWN_EXCHANGES:]
+        )
 
     def text(self, text: str) -> str:
         text = DATA_URI.sub(rf"\1{REDACTED}", URL.sub(rf"\1\2/{REDACTED}", text))
@@ -79,6 +86,14 @@ class Redactor:
         if len(text) > MAX_SHOWN_CHARACTERS:
             text = f"{text[:MAX_SHOWN_CHARACTERS]}\n({len(text) - MAX_SHOWN_CHARACTERS} more characters)"
         return text.encode(errors="backslashreplace").decode()  # JSON can carry lone surrogates; files cannot.
+
+
+class _Masked:
+    """A message as text with its secret members masked, and the values that they had."""
+
+    def __init__(self, message: Message) -> None:
+        self.secrets: set[str] = set()
+        self.text = self._mask(message)
 
     def _mask(self, message: Message) -> str:
         lines = [message.line]
@@ -114,5 +129,5 @@ class Redactor:
         return self._mask_json(value, secret or is_inline or name in SECRET_MEMBERS)
 
     def _hide(self, value: str) -> str:
-        self._found.add(value)
+        self.secrets.add(value)
         return REDACTED

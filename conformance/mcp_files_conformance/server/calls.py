@@ -7,7 +7,8 @@ from typing import Any
 
 from ..http import Response
 from ..model import EARLIER, CouldNotTest, Json, NotApplicable, control, dig, expect
-from .reply import Reply
+from .expectations import is_refusal
+from .reply import INVALID_PARAMS, Reply
 from .samples import Sample, sample_for
 from .subject import EXTENSION, Server, declaring
 from .targets import Target
@@ -40,7 +41,9 @@ async def file_tool(
 
 async def takes_uploads(server: Server) -> bool:
     with control():
-        return server.dialect == EARLIER or (await server.settings()).get("upload") not in (None, False)
+        if server.dialect == EARLIER:
+            return dig((await server.discover()).result, "capabilities", "extensions", EXTENSION) is not None
+        return (await server.settings()).get("upload") not in (None, False)
 
 
 async def inline_limit(server: Server) -> int:
@@ -248,6 +251,16 @@ class Call:
             expect(status.get("runs") == count, f"{count} runs of the tool", f"{status.get('runs')} runs")
 
     async def expect_refused(self, reply: Reply, what: str) -> None:
-        """A tool error, without a run of the tool."""
-        reply.expect_tool_error(what)
+        """A tool error, without a run of the tool. The earlier draft leaves the form open on a retry."""
+        if self.server.dialect == EARLIER and self.targets:
+            expect(is_refusal(reply) or upload_targets(self.server, reply) is not None, f"a refusal of {what}", reply)
+        else:
+            reply.expect_tool_error(what)
         await self.expect_runs(0)
+
+    def expect_mismatch(self, reply: Reply, what: str) -> None:
+        """The answer to a retry that is not the call that its state was issued for."""
+        if self.server.dialect == EARLIER:
+            expect(is_refusal(reply), f"a refusal of {what}", reply)
+        else:
+            reply.expect_error(INVALID_PARAMS, what)

@@ -189,6 +189,9 @@ class Proxy(Http):
         self._defect = defect
         self._history: list[Hop] = []
 
+    def close(self) -> None:
+        self.direct.close()
+
     async def relay(self, request: Request, message: Json, forward: Callable[[Hop], Awaitable[None]]) -> Hop:
         hop = Hop(request, message, self._history, self.direct)
         await _apply(self._defect.before, hop)

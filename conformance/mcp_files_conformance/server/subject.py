@@ -225,6 +225,7 @@ class Server:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*(transport.close() for transport in self.run.transports))
+        self.http.close()
 
     def _new_transport(self) -> Transport:
         transport = self._stdio() if self.on_stdio else HttpTransport(self.http, self.setup.url)

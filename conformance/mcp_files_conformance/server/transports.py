@@ -113,7 +113,7 @@ class HttpTransport:
         return Reply(received, response)
 
     async def close(self) -> None:
-        """No connection outlives its request."""
+        """The connections belong to the HTTP client."""
 
 
 class StdioTransport:

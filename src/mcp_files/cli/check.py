@@ -137,10 +137,10 @@ def client(command: tuple[str, ...], timeout: float, **options: Any) -> None:
     """Check the client that the adapter COMMAND drives, against a server that misbehaves on purpose."""
     import asyncio
 
-    from mcp_files_conformance.client import check_client
+    from mcp_files_conformance.client import AdapterError, check_client
     from mcp_files_conformance.reports import live_progress
 
-    with _plain_errors():
+    with _plain_errors(AdapterError):
         baseline = _baseline(options)
         with live_progress() as on_result:
             run = check_client(
@@ -159,11 +159,12 @@ def self_(defects: bool, **options: Any) -> None:
     """Start the reference server over TLS, and run the whole suite on it and on the reference client."""
     import asyncio
 
+    from mcp_files_conformance.client import AdapterError
     from mcp_files_conformance.reports import live_progress
 
     from .check_self import check_self, print_proofs
 
-    with _plain_errors():
+    with _plain_errors(AdapterError):
         baseline = _baseline(options)
         with live_progress() as on_result:
             run = check_self(options["dialects"] or DIALECTS, options["only"], defects, on_result)
@@ -175,14 +176,13 @@ def self_(defects: bool, **options: Any) -> None:
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
-    from mcp_files_conformance.client import AdapterError
+def _plain_errors(*others: type[Exception]) -> Iterator[None]:
     from mcp_files_conformance.model import CannotRun
     from mcp_files_conformance.reports import BadFile, one_line
 
     try:
         yield
-    except (AdapterError, BadFile, CannotRun) as error:
+    except (BadFile, CannotRun, *others) as error:
         raise NothingRan("\n".join(map(one_line, str(error).splitlines()))) from error
 
 

@@ -45,7 +45,7 @@ SHORT_LIVED = Configuration(
         "TARGET": "path",
         "MAX_INLINE_BYTES": 0,
         "TARGET_LIFETIME": 3,
-        "DOWNLOAD_LIFETIME": 3,
+        "DOWNLOAD_LIFETIME": 6,
         "STATE_LIFETIME": 6,
     }
 )

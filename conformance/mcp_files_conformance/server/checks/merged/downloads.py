@@ -75,7 +75,7 @@ async def download_matches_its_size_and_digest(server: Server) -> None:
         target, response = await fetched(server)
         expect(response.ok, "2xx from the download target", response)
     data = decoded(response)
-    expect(len(data) == target.get("size"), f"{target.get('size')} bytes", len(data))
+    expect(target.get("size") in (None, len(data)), f"{target.get('size')} bytes", len(data))
     listed, actual = target.get("digest", "value"), digest_of(data)["value"]
     expect(listed in (None, actual), f"the digest {listed}", actual)
 

@@ -78,7 +78,7 @@ async def changed_file_metadata_is_refused(server: Server) -> None:
     """A retry that renames its file gets -32602."""
     call = await (await controlled_call(server)).stage()
     rename_file(call)
-    (await call.retry()).expect_error(INVALID_PARAMS, "a retry with another file name")
+    call.expect_mismatch(await call.retry(), "a retry with another file name")
     await call.expect_runs(0)
 
 
@@ -90,7 +90,7 @@ async def changed_other_argument_is_refused(server: Server) -> None:
     # Values that the operator gave stay as they are: another folder or recipient might be somebody's own.
     name = next((name for name, value in arguments.items() if value == MADE_UP_TEXT), "addedOnRetry")
     reply = await call.retry(arguments=arguments | {name: MADE_UP_TEXT.upper()})
-    reply.expect_error(INVALID_PARAMS, f"a retry with another value for {name}")
+    call.expect_mismatch(reply, f"a retry with another value for {name}")
 
 
 async def _two_tools(server: Server) -> tuple[Tool | None, Tool]:
@@ -110,7 +110,7 @@ async def changed_tool_is_refused(server: Server) -> None:
     """A retry that names another tool gets -32602."""
     tool, other = await _two_tools(server)
     call = await (await controlled_call(server, tool)).stage()
-    (await call.retry(tool=other)).expect_error(INVALID_PARAMS, f"a retry of {call.tool.name} sent to {other.name}")
+    call.expect_mismatch(await call.retry(tool=other), f"a retry of {call.tool.name} sent to {other.name}")
 
 
 @rules.check(*BINDING, "merged.errors.other-principal", defect="ignores-principal")
@@ -121,7 +121,7 @@ async def other_principals_retry_is_refused(server: Server) -> None:
     with control():
         listing = await server.request("tools/list", principal="other")
         listing.expect_success("a request from the second principal")
-    (await call.retry(principal="other")).expect_error(INVALID_PARAMS, "another principal's retry")
+    call.expect_mismatch(await call.retry(principal="other"), "another principal's retry")
     await call.expect_runs(0)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....model import NotApplicable, control, dig, expect
+from ....model import MERGED, NotApplicable, control, dig, expect
 from ....spec.schemas import validate
 from ...calls import Call, declaration, download_targets, file_tool, inline_limit, listed_tools, upload_targets
 from ...stimuli import (
@@ -45,7 +45,7 @@ def reasons_to_reject(target: Target, shape: str) -> Iterator[str]:
             yield "a header whose name or value HTTP does not allow"
         elif NEVER_LISTED.fullmatch(name) or (METHOD_OVERRIDE.fullmatch(name) and FORBIDDEN_METHOD.search(value)):
             yield f"the header {name}, which no target may list"
-        elif is_routed and REROUTING.fullmatch(name):
+        elif server.dialect == MERGED and is_routed and REROUTING.fullmatch(name):
             yield f"the header {name} on a path or include target"
         elif target.get("form") is not None and DESCRIBES_BODY.fullmatch(name):
             yield f"the header {name} on a form target"
