@@ -23,6 +23,9 @@ texts:
         rule: A server that takes uploads announces the extension in `server/discover`; `maxInlineBytes`, if given,
           is a request's inline total in decoded bytes.
         fingerprints: [e8fd74c14621, 2413068afcd9, 0d5d8f5b8838]
+        checks:
+          - draft-2026-10-21/server/extension-is-advertised
+          - draft-2026-10-21/server/inline-file-at-the-limit-is-accepted
         code:
           - mcp_files.server.listing:advertise
           - mcp_files.protocol.dialects.earlier:Earlier.advertise
@@ -56,6 +59,9 @@ texts:
         role: server
         rule: Too much inline data gets a tool error.
         fingerprints: [2413068afcd9, d22acefe8666]
+        checks:
+          - draft-2026-10-21/server/inline-file-over-the-limit-is-refused
+          - draft-2026-10-21/server/inline-limit-covers-all-files-together
         code:
           - mcp_files.server.arguments:check_together
 
@@ -74,6 +80,8 @@ texts:
         rule: Put `x-mcp-file` on an object schema, an array's items included; its `accept` is a list of strings
           and its `maxSize` a number.
         fingerprints: [84d3a75c83dc, af509ccb460c, 52b762d237f7, d5014cacddf2, 6229375e2738]
+        checks:
+          - draft-2026-10-21/server/markers-are-well-formed
         code:
           - mcp_files.protocol.dialects.draft:Draft.file_schema
           - mcp_files.protocol.files:Rule.to_wire
@@ -84,6 +92,8 @@ texts:
         role: server
         rule: 'A marked schema admits only a `FileInput`: an object with at least `id`, `mimeType`, `size` and `digest`.'
         fingerprints: [af509ccb460c]
+        checks:
+          - draft-2026-10-21/server/marked-schemas-require-the-file-shape
         code:
           - mcp_files.protocol.dialects.draft:Draft.file_schema
 
@@ -117,6 +127,9 @@ texts:
         role: server
         rule: A file with `data` is inline, and `""` is an empty one; a file without `data` asks for an upload.
         fingerprints: [04b31d2a67c0]
+        checks:
+          - draft-2026-10-21/server/empty-data-is-an-empty-file
+          - draft-2026-10-21/server/inline-file-is-accepted
         code:
           - mcp_files.protocol.dialects.draft:Draft.read_file
 
@@ -126,6 +139,8 @@ texts:
         role: server
         rule: Compare the decoded length with `size` before the bytes are put to use.
         fingerprints: [92a548e59de0]
+        checks:
+          - draft-2026-10-21/server/inline-data-of-another-size-is-refused
         code:
           - mcp_files.server.arguments:file_at_hand
           - mcp_files.protocol.files:FileInfo.check_bytes
@@ -136,6 +151,8 @@ texts:
         role: server
         rule: Verify `digest` before the bytes are put to use.
         fingerprints: [92a548e59de0]
+        checks:
+          - draft-2026-10-21/server/inline-data-with-another-digest-is-refused
         code:
           - mcp_files.server.arguments:file_at_hand
           - mcp_files.protocol.files:FileInfo.check_bytes
@@ -203,6 +220,9 @@ texts:
         rule: 'Refuse at once, with a tool error, whatever can be judged without the bytes: destination, quota,
           `accept`, `maxSize`, a name already taken.'
         fingerprints: [d89000d9eccd]
+        checks:
+          - draft-2026-10-21/server/oversized-file-is-refused-before-the-upload
+          - draft-2026-10-21/server/unaccepted-type-is-refused-before-the-upload
         code:
           - mcp_files.server.calls:ToolCall._begin
           - mcp_files.protocol.files:Rule.check
@@ -214,6 +234,10 @@ texts:
         role: server
         rule: Take metadata as the client's claim, and judge size, digest and type again on the bytes that arrive.
         fingerprints: [c07ae7d47a10]
+        checks:
+          - draft-2026-10-21/server/corrupted-upload-does-not-run-the-tool
+          - draft-2026-10-21/server/long-upload-does-not-run-the-tool
+          - draft-2026-10-21/server/short-upload-does-not-run-the-tool
         code:
           - mcp_files.server.intake:checked
           - mcp_files.server.arguments:confirmed_file
@@ -225,6 +249,9 @@ texts:
         rule: Answer accepted out-of-band files with `input_required`, whose `inputRequests.uploads` has the extension's
           upload method and the targets as `params.files`.
         fingerprints: [066672468d85, c0209eddbb45, f263e8f4df8a]
+        checks:
+          - draft-2026-10-21/server/every-message-fits-its-schema
+          - draft-2026-10-21/server/upload-request-has-its-shape
         code:
           - mcp_files.protocol.dialects.earlier:Earlier.request_uploads
 
@@ -235,6 +262,11 @@ texts:
         rule: Each upload target has `fileId`, an absolute https `url`, `credentials` and perhaps `headers`, and
           no rule makes a client reject it.
         fingerprints: [80553a3d7c46, 4662382c7fc1, 15db75f3ebeb, a9a2eed54fb3]
+        checks:
+          - draft-2026-10-21/server/every-message-fits-its-schema
+          - draft-2026-10-21/server/include-targets-are-under-the-mcp-path
+          - draft-2026-10-21/server/upload-targets-are-acceptable
+          - draft-2026-10-21/server/upload-targets-are-https
         code:
           - mcp_files.server.issuing:Issuer.upload_target
           - mcp_files.protocol.dialects.earlier:_write_target
@@ -245,6 +277,8 @@ texts:
         role: server
         rule: No method but `tools/call` is answered with an upload request.
         fingerprints: [193037ef341b]
+        checks:
+          - draft-2026-10-21/server/only-a-tool-call-gets-an-upload-request
         code:
           - mcp_files.server.sdk:Files._inner
 
@@ -254,6 +288,8 @@ texts:
         role: server
         rule: A request without the declaration never gets an upload request.
         fingerprints: [193037ef341b]
+        checks:
+          - draft-2026-10-21/server/no-upload-request-without-the-declaration
         code:
           - mcp_files.server.calls:ToolCall._require_upload
 
@@ -263,6 +299,9 @@ texts:
         role: server
         rule: Each target names a file of the call that came without `data`.
         fingerprints: [a3d35e12e310]
+        checks:
+          - draft-2026-10-21/server/every-file-without-data-gets-one-target
+          - draft-2026-10-21/server/inline-file-beside-an-upload-gets-no-target
         code:
           - mcp_files.server.calls:ToolCall._begin
 
@@ -272,6 +311,8 @@ texts:
         role: server
         rule: In one round, no file has two targets.
         fingerprints: [a3d35e12e310]
+        checks:
+          - draft-2026-10-21/server/every-file-without-data-gets-one-target
         code:
           - mcp_files.server.calls:ToolCall._begin
 
@@ -281,6 +322,8 @@ texts:
         role: server
         rule: With the Tasks extension, the targets come first and the task afterwards.
         fingerprints: [172888e3f7b4]
+        checks:
+          - draft-2026-10-21/server/upload-request-comes-before-any-task
         code:
           - mcp_files.server.calls:ToolCall.answer
 
@@ -291,6 +334,12 @@ texts:
         rule: Tie the state, protected as the base protocol demands, to the principal, the tool, every argument
           and the files' present targets.
         fingerprints: [e829cd31dc5b]
+        checks:
+          - draft-2026-10-21/server/altered-state-is-refused
+          - draft-2026-10-21/server/changed-file-metadata-is-refused
+          - draft-2026-10-21/server/changed-other-argument-is-refused
+          - draft-2026-10-21/server/changed-tool-is-refused
+          - draft-2026-10-21/server/other-principals-retry-is-refused
         code:
           - mcp_files.protocol.retry:State
           - mcp_files.server.calls:ToolCall._next_state
@@ -323,6 +372,8 @@ texts:
         role: server
         rule: A target takes only a body of the declared size.
         fingerprints: [acf5e699b60d]
+        checks:
+          - draft-2026-10-21/server/target-refuses-a-body-of-another-size
         code:
           - mcp_files.server.intake:Body.check_headers
           - mcp_files.server.intake:checked
@@ -424,6 +475,8 @@ texts:
         role: server
         rule: The tool's result does not repeat an upload URL.
         fingerprints: [87427d0f153a]
+        checks:
+          - draft-2026-10-21/server/result-does-not-repeat-the-upload-url
         code:
           - mcp_files.server.calls:ToolCall._run
 
@@ -433,6 +486,8 @@ texts:
         role: server
         rule: Storage behind an `omit` target for browsers answers the CORS preflight for the target's headers.
         fingerprints: [f419f4e761be]
+        checks:
+          - draft-2026-10-21/server/omit-target-answers-the-preflight
         code:
           - mcp_files.server.endpoints:Endpoints.__init__
           - mcp_files.server.settings:Settings.cors_origins
@@ -490,6 +545,9 @@ texts:
         role: server
         rule: 'Step 1: a state that does not verify gets -32602.'
         fingerprints: [67d4f028ffbf]
+        checks:
+          - draft-2026-10-21/server/altered-state-is-refused
+          - draft-2026-10-21/server/invented-state-is-refused
         code:
           - mcp_files.protocol.retry:open_state
           - mcp_files.server.calls:ToolCall._resume
@@ -500,6 +558,11 @@ texts:
         role: server
         rule: 'Step 2: refuse a retry whose tool or arguments are not those that the state was issued for.'
         fingerprints: [0e62033700fe]
+        checks:
+          - draft-2026-10-21/server/changed-file-metadata-is-refused
+          - draft-2026-10-21/server/changed-other-argument-is-refused
+          - draft-2026-10-21/server/changed-tool-is-refused
+          - draft-2026-10-21/server/other-principals-retry-is-refused
         code:
           - mcp_files.protocol.retry:compare_call
 
@@ -509,6 +572,10 @@ texts:
         role: server
         rule: 'Step 3: refuse outcomes that repeat a file, name an unknown one or have an unknown status.'
         fingerprints: [a87266b65c67]
+        checks:
+          - draft-2026-10-21/server/duplicate-outcome-is-refused
+          - draft-2026-10-21/server/outcome-for-an-unknown-file-is-refused
+          - draft-2026-10-21/server/unknown-status-is-refused
         code:
           - mcp_files.protocol.dialects.earlier:Earlier.read_outcomes
 
@@ -518,6 +585,8 @@ texts:
         role: server
         rule: 'Step 3: a `failed` outcome gets a tool error, and the tool is not run.'
         fingerprints: [529a735a74ad]
+        checks:
+          - draft-2026-10-21/server/failed-outcome-is-a-tool-error
         code:
           - mcp_files.protocol.dialects.earlier:Earlier.read_outcomes
           - mcp_files.server.calls:ToolCall._abandon
@@ -529,6 +598,8 @@ texts:
         rule: 'Step 3: while a file has no outcome the tool is not run, and the base protocol''s handling of missing
           input applies.'
         fingerprints: [1a438413c32e]
+        checks:
+          - draft-2026-10-21/server/missing-outcome-does-not-run-the-tool
         code:
           - mcp_files.server.calls:ToolCall._hear_back
 
@@ -539,6 +610,11 @@ texts:
         rule: 'Step 4: ask the storage whether each file is there, and never run the tool on bytes that it has not
           vouched for.'
         fingerprints: [a7b6ad4ea296, 5da822a94d60]
+        checks:
+          - draft-2026-10-21/server/retry-before-the-bytes-is-refused
+          - draft-2026-10-21/server/retry-with-one-file-missing-is-refused
+          - draft-2026-10-21/server/stalled-upload-does-not-run-the-tool
+          - draft-2026-10-21/server/upload-cut-short-does-not-run-the-tool
         code:
           - mcp_files.server.staging:Staging.confirm
           - mcp_files.server.arguments:confirmed_file
@@ -549,6 +625,8 @@ texts:
         role: server
         rule: 'Step 4: the stored bytes match `digest`.'
         fingerprints: [a7b6ad4ea296]
+        checks:
+          - draft-2026-10-21/server/corrupted-upload-does-not-run-the-tool
         code:
           - mcp_files.server.intake:checked
           - mcp_files.server.arguments:confirmed_file
@@ -559,6 +637,9 @@ texts:
         role: server
         rule: 'Step 4: the stored bytes have the declared size and an acceptable type.'
         fingerprints: [a7b6ad4ea296]
+        checks:
+          - draft-2026-10-21/server/long-upload-does-not-run-the-tool
+          - draft-2026-10-21/server/short-upload-does-not-run-the-tool
         code:
           - mcp_files.server.arguments:confirmed_file
 
@@ -568,6 +649,8 @@ texts:
         role: server
         rule: 'Step 5: finalize the files, run the tool and answer with its result.'
         fingerprints: [a98280283349]
+        checks:
+          - draft-2026-10-21/server/retry-after-the-upload-runs-the-tool
         code:
           - mcp_files.server.calls:ToolCall._commit
           - mcp_files.server.calls:ToolCall._run
@@ -578,6 +661,8 @@ texts:
         role: server
         rule: A new target comes with a new state, and bytes sent to the old target do not count for it.
         fingerprints: [9484b251b3c1, e1fcbe4b33d3]
+        checks:
+          - draft-2026-10-21/server/old-target-does-not-satisfy-a-new-round
         unimplemented: 'The server never replaces a target: a retry that lacks an outcome gets the same ones again.'
 
       - id: earlier.retry.no-stale-state
@@ -586,6 +671,9 @@ texts:
         role: server
         rule: Refuse a state that is out of date.
         fingerprints: [3b2776961ac8]
+        checks:
+          - draft-2026-10-21/server/expired-state-is-refused
+          - draft-2026-10-21/server/repeated-retry-does-not-run-the-tool-again
         code:
           - mcp_files.protocol.retry:open_state
           - mcp_files.server.calls:ToolCall._resume
@@ -596,6 +684,8 @@ texts:
         role: server
         rule: A target serves one call only.
         fingerprints: [3b2776961ac8]
+        checks:
+          - draft-2026-10-21/server/bytes-for-one-call-do-not-serve-another
         code:
           - mcp_files.server.soliciting:grant_for
           - mcp_files.protocol.tokens:Grant.call
@@ -606,6 +696,9 @@ texts:
         role: server
         rule: A retry that is sent again does not run the tool again.
         fingerprints: [3b2776961ac8]
+        checks:
+          - draft-2026-10-21/server/repeated-retry-does-not-run-the-tool-again
+          - draft-2026-10-21/server/simultaneous-retries-run-the-tool-once
         code:
           - mcp_files.server.calls:ToolCall._runs_once
           - mcp_files.server.calls:ToolCall._continue
@@ -676,6 +769,8 @@ texts:
         role: server
         rule: Over stdio, every target has `omit`.
         fingerprints: [489ef4d76d9b]
+        checks:
+          - draft-2026-10-21/server/stdio-targets-are-urls-without-credentials
         code:
           - mcp_files.server.issuing:Issuer.can_transfer
 
@@ -686,6 +781,8 @@ texts:
         rule: A returned file is a `resource_link` in `content`, with its target under the extension's key in the
           link's `_meta`.
         fingerprints: [27990960e7ef, 4a6fd7ad1c30, 8e32467b7ad3]
+        checks:
+          - draft-2026-10-21/server/returned-file-is-a-resource-link
         code:
           - mcp_files.protocol.dialects.earlier:_write_link
 
@@ -696,6 +793,10 @@ texts:
         rule: A download target has an absolute https `url`, `credentials`, and perhaps `headers` and the file's
           SHA-256 as `digest`.
         fingerprints: [03d03cf69ebf, 3e2ceee46c47, f43fe59f3b46, 921877134ee8]
+        checks:
+          - draft-2026-10-21/server/download-targets-are-acceptable
+          - draft-2026-10-21/server/download-targets-are-https
+          - draft-2026-10-21/server/include-downloads-are-under-the-mcp-path
         code:
           - mcp_files.protocol.dialects.earlier:_write_link
 
@@ -721,6 +822,8 @@ texts:
         role: server
         rule: Only a request with the declaration gets download targets.
         fingerprints: [b2adc117cc53]
+        checks:
+          - draft-2026-10-21/server/no-download-target-without-the-declaration
         code:
           - mcp_files.protocol.negotiation:Served.for_download
 
@@ -730,6 +833,8 @@ texts:
         role: server
         rule: The link's `uri` holds no secret.
         fingerprints: [6b9b3a02c4df, 5062f5893279]
+        checks:
+          - draft-2026-10-21/server/link-uri-holds-no-credential
         code:
           - mcp_files.protocol.dialects.earlier:_write_link
 
@@ -739,6 +844,8 @@ texts:
         role: server
         rule: The `url` serves the file itself, not a redirect.
         fingerprints: [65906d3b8d8c]
+        checks:
+          - draft-2026-10-21/server/listed-download-can-be-fetched-at-once
         code:
           - mcp_files.server.issuing:Issuer.download_target
 
@@ -760,6 +867,8 @@ texts:
         role: server
         rule: '`size` and `digest` describe the file that the target serves, with any content coding undone.'
         fingerprints: [758eb2935c6d]
+        checks:
+          - draft-2026-10-21/server/download-matches-its-size-and-digest
         code:
           - mcp_files.server.outputs:Outbox._stage
           - mcp_files.server.endpoints:Endpoints._download
@@ -844,6 +953,9 @@ texts:
         role: server
         rule: Target URLs and headers and inline data stay out of logs, traces and error messages.
         fingerprints: [72c5aed12a77]
+        checks:
+          - draft-2026-10-21/server/errors-quote-no-inline-data
+          - draft-2026-10-21/server/errors-quote-no-target
         code:
           - mcp_files.redaction:protect_logs
           - mcp_files.server.checks:validate

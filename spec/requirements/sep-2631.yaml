@@ -93,6 +93,7 @@ texts:
         checks:
           - sep-2631/server/authorization-is-well-formed
           - sep-2631/server/authorization-is-well-formed-on-2025-11-25
+          - sep-2631/server/every-message-fits-its-schema
           - sep-2631/server/returned-file-is-a-file-value
           - sep-2631/server/returned-file-is-a-file-value-on-2025-11-25
         code:
@@ -395,6 +396,7 @@ texts:
           - sep-2631/server/authorization-is-well-formed
           - sep-2631/server/authorization-is-well-formed-on-2025-11-25
           - sep-2631/server/descriptor-takes-the-file
+          - sep-2631/server/every-message-fits-its-schema
         code:
           - mcp_files.server.authorize:authorize_upload
           - mcp_files.protocol.dialects.sep2631:write_descriptor
