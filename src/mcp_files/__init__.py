@@ -7,6 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mcp_files.client import (
+        Client,
+        DownloadFailed,
+        OfferedFile,
+        OutcomeUnknown,
+        ToolNotRun,
+        Transfer,
+        TransferError,
+        TransferPolicy,
+        Upload,
+    )
     from mcp_files.protocol.errors import Reason, Refusal
     from mcp_files.protocol.files import FileInfo
     from mcp_files.protocol.targets import Form, Target
@@ -17,6 +28,17 @@ if TYPE_CHECKING:
     from mcp_files.storage import Blob, DirectoryStore, Ledger, Store
 
 _HOMES = {
+    "client": [
+        "Client",
+        "DownloadFailed",
+        "OfferedFile",
+        "OutcomeUnknown",
+        "ToolNotRun",
+        "Transfer",
+        "TransferError",
+        "TransferPolicy",
+        "Upload",
+    ],
     "protocol.errors": ["Reason", "Refusal"],
     "protocol.files": ["FileInfo"],
     "protocol.targets": ["Form", "Target"],
@@ -31,20 +53,29 @@ __all__ = [
     "Accept",
     "Blob",
     "Call",
+    "Client",
     "Destination",
     "DirectoryStore",
+    "DownloadFailed",
     "File",
     "FileInfo",
     "Files",
     "Form",
     "Ledger",
     "MaxSize",
+    "OfferedFile",
+    "OutcomeUnknown",
     "Reason",
     "Refusal",
     "RequireDigest",
     "Store",
     "Target",
+    "ToolNotRun",
+    "Transfer",
+    "TransferError",
     "TransferModes",
+    "TransferPolicy",
+    "Upload",
     "ask_for_file",
     "checked_by",
 ]

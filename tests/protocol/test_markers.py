@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_files.protocol.markers import fill, find_slots, has_marker, rewrite_markers
+from mcp_files.protocol.markers import all_marked, fill, find_slots, rewrite_markers
 from mcp_files.protocol.negotiation import looks_like_file
 from tests.fuzz import parsers
 from tests.protocol.strategies import json_values
@@ -96,5 +96,5 @@ def test_markers_are_rewritten_in_a_copy():
     schema = {"properties": {"f": {"anyOf": [MARKED, {"type": "null"}]}}, "required": ["f"]}
     rewritten = rewrite_markers(schema, lambda marked: {"type": "string"})
     assert rewritten == {"properties": {"f": {"anyOf": [{"type": "string"}, {"type": "null"}]}}, "required": ["f"]}
-    assert has_marker(schema)
-    assert not has_marker(rewritten)
+    assert list(all_marked(schema))
+    assert not list(all_marked(rewritten))

@@ -19,8 +19,8 @@ def request(url, method, params, capabilities, token=None):
         "io.modelcontextprotocol/clientCapabilities": capabilities,
     }
     headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": VERSION, "Mcp-Method": method}
-    if method == "tools/call":
-        headers["Mcp-Name"] = params["name"]
+    if method in ("tools/call", "resources/read"):
+        headers["Mcp-Name"] = params.get("name") or params["uri"]
     if token:
         headers["Authorization"] = f"Bearer {token}"
     message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params | {"_meta": meta}}

@@ -74,9 +74,12 @@ def is_marked(schema: Any) -> bool:
     return isinstance(schema, dict) and isinstance(schema.get(MARKER), dict)
 
 
-def has_marker(schema: Any) -> bool:
-    children = schema.values() if isinstance(schema, dict) else _list(schema)
-    return is_marked(schema) or any(has_marker(child) for child in children)
+def all_marked(schema: Any) -> Iterator[JSON]:
+    if is_marked(schema):
+        yield schema
+    else:
+        for child in schema.values() if isinstance(schema, dict) else _list(schema):
+            yield from all_marked(child)
 
 
 def rewrite_markers(schema: Any, rewrite: Callable[[JSON], JSON]) -> Any:

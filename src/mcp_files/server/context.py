@@ -11,10 +11,9 @@ from starlette.requests import Request
 from mcp_files.protocol.dialects.link import ASK, required_files
 from mcp_files.protocol.errors import JSON
 from mcp_files.protocol.files import FileInfo
-from mcp_files.protocol.markers import has_marker
 from mcp_files.protocol.negotiation import Peer
 from mcp_files.protocol.tokens import owner_id
-from mcp_files.server.file import File
+from mcp_files.server.file import File, mentions_file
 
 F = TypeVar("F", bound=Callable[..., Any])
 CHECK_ATTRIBUTE = "__mcp_files_check__"
@@ -101,11 +100,11 @@ class Tool:
 
     @cached_property
     def takes_files(self) -> bool:
-        return has_marker(self.schema)
+        return mentions_file(self.schema)
 
     @cached_property
     def may_return_files(self) -> bool:
-        return _mentions_file(self._returns) or has_marker(self.output_schema)
+        return _names_file(self._returns) or mentions_file(self.output_schema)
 
     @cached_property
     def always_returns_files(self) -> bool:
@@ -116,5 +115,5 @@ class Tool:
         return inspect.signature(self.function, eval_str=True).return_annotation
 
 
-def _mentions_file(annotation: Any) -> bool:
-    return annotation is File or any(map(_mentions_file, get_args(annotation)))
+def _names_file(annotation: Any) -> bool:
+    return annotation is File or any(map(_names_file, get_args(annotation)))

@@ -17,7 +17,7 @@ from mcp_files.disk import publish, scratch_file
 from mcp_files.protocol import media
 from mcp_files.protocol.errors import JSON
 from mcp_files.protocol.files import FileInfo, Rule, is_size
-from mcp_files.protocol.markers import MARKER, has_marker, rewrite_markers
+from mcp_files.protocol.markers import MARKER, all_marked, rewrite_markers
 from mcp_files.protocol.names import safe_name
 from mcp_files.storage import Blob, Store
 from mcp_files.storage.threads import CHUNK_SIZE, in_thread, read_chunks
@@ -202,7 +202,7 @@ class Option:
             return {**marked, MARKER: {"rule": {**marked[MARKER]["rule"], **self.fields}}}
 
         json_schema = handler(schema)
-        if not has_marker(json_schema):
+        if not mentions_file(json_schema):
             raise TypeError(f"{type(self).__name__} belongs on File, or on a list or union that holds File")
         return rewrite_markers(json_schema, narrow)
 
@@ -253,6 +253,10 @@ def rule_of(marked: JSON) -> Rule | None:
     """The rule of a `File` parameter's schema; None for a marker that its author wrote by hand."""
     fields = marked[MARKER].get("rule")
     return None if fields is None else rule_from(fields)
+
+
+def mentions_file(schema: Any) -> bool:
+    return any(rule_of(marked) for marked in all_marked(schema))
 
 
 def rule_from(fields: JSON) -> Rule:
