@@ -41,9 +41,9 @@ def create_app(base_url, directory, *, fsync=True, raw_uploads=False):
             raise ToolError(str(error)) from error
 
     @server.tool()
-    async def ingest_by_link(ctx: Context) -> UploadStatus | InputRequiredResult:
+    async def ingest_by_link(purpose: str, ctx: Context) -> UploadStatus | InputRequiredResult:
         """Ask for a file with an upload link, and describe it."""
-        return await ask_for_upload(ctx, gateway, inbox.name)
+        return await ask_for_upload(ctx, gateway, inbox.name, message=f"Upload a file for: {purpose}")
 
     return server.streamable_http_app()
 

@@ -89,8 +89,9 @@ def _make_state_readable(hop: Hop) -> None:
 
 # fmt: off
 table(
-    Defect("earlier-asks-anywhere", "asks for an include upload on any method and any transport",
-           before=when(files, _ask_for_uploads)),
+    Defect("earlier-asks-anywhere", "looks for files in the parameters of every method",
+           before=when(lambda hop: hop.files and hop.method != "tools/call", _ask_for_uploads)),
+    Defect("earlier-includes-on-stdio", "issues include targets on stdio", after=when(files, _ask_for_uploads)),
     Defect("earlier-doubles-targets", "lists each file twice", after=when(upload_targets, _double_targets)),
     Defect("earlier-plain-http", "issues http targets",
            after=each(targets, lambda target: target.update(url=target["url"].replace("https:", "http:")))),
@@ -113,7 +114,8 @@ table(
     Defect("earlier-signs-the-uri", "puts the signed URL in the link's uri",
            after=each(_links, lambda link: link.update(uri=link["_meta"][EXTENSION]["url"] + "?sig=1"))),
 
-    Defect("earlier-own-result-type", "asks for uploads with upload_required", after=when(upload_targets, ask_for_upload)),
+    Defect("earlier-own-result-type", "asks for uploads with upload_required",
+           after=when(upload_targets, ask_for_upload)),
     Defect("earlier-marks-the-union", "puts the marker beside anyOf",
            after=each(lambda hop: objects_in(hop.result.get("tools")), _mark_the_union)),
     Defect("earlier-counts-all-base64", "counts any base64 argument as inline data",
@@ -123,7 +125,7 @@ table(
     Defect("earlier-one-attempt", "uses a target up as soon as an upload begins",
            before=when(lambda hop: hop.is_upload and earlier_transfers(hop), answer_with(409))),
     Defect("earlier-signs-the-content-type", "refuses an upload of another Content-Type",
-           before=when(lambda hop: hop.is_upload and "/x-" in str(hop.request.header("content-type")), answer_with(403))),
+           before=when(lambda hop: "/x-" in str(hop.request.header("content-type")), answer_with(403))),
     Defect("earlier-takes-long-ids", "sets no limit to an id",
            before=when(lambda hop: any(len(file["id"]) > 128 for file in hop.files), Hop.give_success)),
     Defect("earlier-readable-state", "keeps the targets in a state that anyone can decode",

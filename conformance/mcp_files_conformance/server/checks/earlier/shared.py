@@ -40,7 +40,7 @@ adopt(
 )
 adopt(uploads.upload_request_comes_before_any_task, "upload.before-task", defect="starts-task-first")
 adopt(transfers.target_refuses_a_body_of_another_size, "upload.enforce-size", defect="checks-size-only-on-retry")
-adopt(uploads.stdio_targets_are_urls_without_credentials, "targets.stdio", defect="earlier-asks-anywhere")
+adopt(uploads.stdio_targets_are_urls_without_credentials, "targets.stdio", defect="earlier-includes-on-stdio")
 
 adopt(retries.retry_after_the_upload_runs_the_tool, "retry.run-tool", defect="loses-uploads")
 adopt(retries.altered_state_is_refused, "retry.verify-state", "upload.bind-state", defect="repairs-state")

@@ -193,7 +193,7 @@ async def other_digest_algorithm(server: Server) -> str:
 @rules.probe(
     "S26",
     {"on-request": "An upload's authorization has no `download`.", "eager": "It has one before the bytes exist."},
-    variant="sep-eager-download",
+    variant="sep-no-eager-download",
 )
 async def download_before_the_upload(server: Server) -> str:
     """Does an upload's authorization come with a download descriptor?"""
@@ -325,9 +325,9 @@ table(
         after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result["file"].pop("digest")),
     ),
     Defect(
-        "sep-eager-download",
-        "adds a download descriptor to an upload's authorization",
-        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result.update(download=hop.result["upload"] | {"method": "GET"})),
+        "sep-no-eager-download",
+        "leaves the download descriptor out of an upload's authorization",
+        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result.pop("download")),
     ),
     Defect(
         "sep-upload-needs-the-token",

@@ -57,7 +57,7 @@ async def metadata_of_one_uri(server: Server) -> str:
 @rules.probe(
     "S11",
     {"accepted": "A file URI is taken wherever a data: URI is.", "refused": "An inline-only field refuses it."},
-    variant="sep-ignores-transfer-modes",
+    variant="sep-refuses-file-uris",
 )
 async def file_uri_in_an_inline_field(server: Server) -> str:
     """Does a field that lists only `inline` take a file URI?"""
