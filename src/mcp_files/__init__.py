@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mcp_files.server.file import Accept, Destination, File, MaxSize, RequireDigest, TransferModes
     from mcp_files.server.sdk import Files
     from mcp_files.storage import Blob, DirectoryStore, Ledger, Store
+    from mcp_files.storage.http import HttpDestination
 
 _HOMES = {
     "client": [
@@ -47,6 +48,7 @@ _HOMES = {
     "server.file": ["Accept", "Destination", "File", "MaxSize", "RequireDigest", "TransferModes"],
     "server.sdk": ["Files"],
     "storage": ["Blob", "DirectoryStore", "Ledger", "Store"],
+    "storage.http": ["HttpDestination"],
 }
 
 __all__ = [
@@ -61,6 +63,7 @@ __all__ = [
     "FileInfo",
     "Files",
     "Form",
+    "HttpDestination",
     "Ledger",
     "MaxSize",
     "OfferedFile",

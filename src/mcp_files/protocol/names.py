@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from pathvalidate import sanitize_filename
 
@@ -36,6 +37,12 @@ def alternatives(name: str) -> Iterator[str]:
     """`a.txt`, `a (1).txt`, `a (2).txt`: the names to try in turn, so as never to overwrite."""
     stem, suffix = _split(name)
     return itertools.chain([name], (f"{stem} ({count}){suffix}" for count in itertools.count(1)))
+
+
+def attachment(name: str) -> str:
+    """The `Content-Disposition` that offers a file under this name (RFC 6266)."""
+    quoted = quote(name, safe="")
+    return f'attachment; filename="{name}"' if quoted == name else f"attachment; filename*=UTF-8''{quoted}"
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -28,8 +28,8 @@ class LaxStore(Store):
     async def open_container(self, tool: str, arguments: dict[str, Any], token: str | None) -> str | None:
         return str(arguments["file"].id).encode(errors="replace").hex()
 
-    async def upload_target(self, blob: Blob, ceiling: int, expires: float, form: bool) -> Target:
-        return Target("PUT", path=f"/{FOLDER}/{blob.container}/{blob.key}", expires=expires)
+    async def upload_target(self, blob: Blob, expires: float, form: bool) -> tuple[Target, None]:
+        return Target("PUT", path=f"/{FOLDER}/{blob.container}/{blob.key}", expires=expires), None
 
     async def receive(self, request: Request) -> Response:
         await self._count(request.path_params["key"], request.path_params["container"], request.stream())

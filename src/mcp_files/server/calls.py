@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -26,7 +26,7 @@ from mcp_files.server.delivery import Delivery
 from mcp_files.server.file import File, announced_file, blob_of, info_of, renamed, rule_of
 from mcp_files.server.issuing import new_id
 from mcp_files.server.outputs import Outbox
-from mcp_files.server.staging import outage_as_refusal
+from mcp_files.server.staging import best_effort, outage_as_refusal
 
 
 class ToolCall:
@@ -214,13 +214,7 @@ class ToolCall:
     async def _commit(self) -> None:
         if not any(entry.rule.destination for entry in self._entries):
             return
-        validated, until = self._validated(), self._next_state().expires
-        try:
-            await self._delivery.commit(self._entries, self._call_id(), validated, until)
-        except Exception as error:
-            if not (isinstance(error, Refusal) and error.reason is Reason.BUSY):
-                await self._delivery.finish(succeeded=False)
-            raise
+        await self._delivery.commit(self._entries, self._call_id(), self._validated(), self._next_state().expires)
 
     async def _run(self, run: RunTool, elicit: Elicit) -> JSON:
         filled = self._filled([entry.file for entry in self._entries if entry.file])
@@ -229,7 +223,7 @@ class ToolCall:
         questions = Questions(self._core, self._caller, self._answers, elicit)
         token, interrupted = current_questions.set(questions), False
         try:
-            with outbox.collecting():
+            with outbox.collecting(), self._delivery.running(self._entries):
                 result = await run(Round(filled, self._answers, tool_state))
         except Interrupted as interruption:
             if isinstance(interruption.outcome, Refusal):
@@ -238,8 +232,7 @@ class ToolCall:
         finally:
             current_questions.reset(token)
         if result.get("resultType") != "input_required":
-            with suppress(Refusal), outage_as_refusal():
-                await self._delivery.finish(succeeded=not result.get("isError"))
+            await self._delivery.finish(succeeded=not result.get("isError"))
             return await outbox.attach(result, self._download_advice)
         if not (self._entries or self._state or interrupted or questions.settled):
             return result  # no file is involved, so the framework's own state will do
@@ -249,7 +242,7 @@ class ToolCall:
         """The tool has a question. Its own state rides inside ours, and the staged bytes wait as long."""
         answers = {**(self._state.answers if self._state else {}), **settled}
         state = self._next_state(started=True, tool_state=result.get("requestState"), answers=answers)
-        with suppress(Refusal), outage_as_refusal():
+        with best_effort():
             await self._delivery.keep(state.expires)
             for entry in self._entries:
                 if (grant := state.uploads.get(entry.key)) and entry.file and (blob := blob_of(entry.file)):

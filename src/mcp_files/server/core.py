@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -20,6 +21,8 @@ from mcp_files.server.settings import MIN_KEY_LENGTH, Settings
 from mcp_files.server.staging import Staging
 from mcp_files.storage import Ledger, Store, open_ledger, open_store, state_dir
 
+logger = logging.getLogger("mcp_files")
+
 
 class Core:
     def __init__(
@@ -37,12 +40,15 @@ class Core:
         if min(map(len, secrets)) < MIN_KEY_LENGTH:
             raise ValueError(f"each key needs {MIN_KEY_LENGTH} characters or more; make one with: openssl rand -hex 32")
         self.keys = Keyring([secret.encode() for secret in secrets])
+        store_given = store or settings.store
         store = store or open_store(settings.store or str(self._state_dir / "files"), durable=settings.durable)
         ledger = ledger or open_ledger(settings.ledger or str(self._state_dir / "ledger.db"), durable=settings.durable)
         if not store.readable:
             raise ValueError("the default store must be readable; register a pass-through store as a destination")
         if settings.credentials == "include" and store.direct:
             raise ValueError("credentials='include' needs bytes to pass through the server, but the store is direct")
+        if ledger.shared and not (settings.state_dir or (settings.keys and store_given)):
+            logger.warning("Replicas that share a ledger must also share MCP_FILES_KEYS and MCP_FILES_STORE; set both")
         self.staging = Staging(settings, store, ledger, destinations)
         self.issuer = Issuer(settings, self.keys, self.staging)
         self._sweeper: asyncio.Task[None] | None = None

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from mcp_files.protocol.errors import JSON, Reason, Refusal
@@ -9,7 +10,7 @@ from mcp_files.protocol.tokens import Grant
 from mcp_files.server.arguments import Entry
 from mcp_files.server.context import Identity
 from mcp_files.server.file import File, blob_of, info_of, staged_file
-from mcp_files.server.staging import Staging, container_blob
+from mcp_files.server.staging import Staging, best_effort, container_blob
 from mcp_files.storage import Blob
 
 
@@ -19,6 +20,7 @@ class Delivery:
         self._identity = identity
         self._tool = tool
         self._containers: dict[str, str | None] = {}
+        self._blobs: dict[str, Blob] = {}
 
     def adopt(self, destination: str | None, container: str | None) -> None:
         """Use the container that an earlier round opened."""
@@ -39,34 +41,54 @@ class Delivery:
     async def commit(self, entries: Sequence[Entry], call: str, arguments: JSON, until: int) -> None:
         """Send on the files that came inline or by file URI, commit them all, and give each entry its receipt."""
         bound = {f"{call}-{index}": entry for index, entry in enumerate(entries) if entry.rule.destination}
-        blobs = {file_id: await self._already_there(file_id, entry) for file_id, entry in bound.items()}
         for file_id, entry in bound.items():
-            if blobs[file_id] is None and entry.file:
-                blobs[file_id] = await self._send(file_id, entry.file, entry.rule.destination, arguments, until)
-        ready = [replace(blob, token=self._identity.token) for blob in blobs.values() if blob]
-        for entry, blob in zip(bound.values(), await self._staging.commit(ready, until), strict=True):
+            if blob := await self._already_there(file_id, entry):
+                self._blobs[file_id] = blob
+        try:
+            for file_id, entry in bound.items():
+                if file_id not in self._blobs and entry.file:
+                    blob = await self._send(file_id, entry.file, entry.rule.destination, arguments, until)
+                    self._blobs[file_id] = blob
+            committed = await self._staging.commit([self._blobs[file_id] for file_id in bound], until)
+        except Exception as error:
+            if not (isinstance(error, Refusal) and error.reason is Reason.BUSY):  # then they are another request's
+                await self._staging.withdraw([*self._blobs.values(), *self._held()], until)
+            raise
+        for entry, blob in zip(bound.values(), committed, strict=True):
             entry.file = staged_file(self._staging.store_for(blob.destination), blob)
+
+    def running(self, entries: Sequence[Entry]) -> AbstractContextManager[None]:
+        """While the tool runs, neither its staged files nor its containers expire."""
+        staged = [blob for entry in entries if entry.file and (blob := blob_of(entry.file)) and not blob.destination]
+        return self._staging.in_use([*staged, *self._held()])
 
     async def finish(self, *, succeeded: bool) -> None:
         """The call is over, so each container is now the backend's own, or litter."""
-        for blob in self._held():
-            await (self._staging.ledger.release(blob.key) if succeeded else self._staging.discard(blob))
+        if not succeeded:
+            await self._staging.withdraw(self._held(), 0)
+        elif held := self._held():
+            with best_effort():
+                await self._staging.ledger.release(*(blob.key for blob in held))
 
     async def keep(self, until: int) -> None:
         """The call goes on for another round."""
+        for file_id, blob in self._blobs.items():
+            await self._staging.keep(file_id, blob, until)
         for blob in self._held():
             await self._staging.ledger.extend(blob.key, until - time.time())
 
     def _held(self) -> list[Blob]:
-        return [container_blob(name, container) for name, container in self._containers.items() if container]
+        containers = [container_blob(name, container) for name, container in self._containers.items() if container]
+        return [replace(blob, token=self._identity.token) for blob in containers]
 
     async def _already_there(self, file_id: str, entry: Entry) -> Blob | None:
         blob = entry.file and blob_of(entry.file)
         if not (blob and blob.destination):
             blob = await self._staging.find(file_id)  # an earlier round of this call may have sent it
-        if blob:
-            self.adopt(blob.destination, blob.container)
-        return blob
+        if blob is None:
+            return None
+        self.adopt(blob.destination, blob.container)
+        return replace(blob, token=self._identity.token)
 
     async def _send(self, file_id: str, file: File, destination: str | None, arguments: JSON, until: int) -> Blob:
         container = await self.container(destination, arguments, until)

@@ -92,6 +92,8 @@ async def checked(
     batch: list[bytes] = []
     size = passed = 0
     async for piece in pieces:
+        if size + len(piece) > ceiling:  # first, or the batch before it might be the whole of the declared size
+            raise too_large(ceiling, size + len(piece))
         if piece and size - passed >= batch_size():
             chunk, batch, passed = b"".join(batch), [], size
             hashing = hasher and in_thread(hasher.update, chunk)
@@ -99,8 +101,6 @@ async def checked(
             if hashing:
                 await hashing
         size += len(piece)
-        if size > ceiling:
-            raise too_large(ceiling, size)
         batch.append(piece)
     chunk = b"".join(batch)
     if hasher:

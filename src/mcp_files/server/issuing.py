@@ -35,7 +35,8 @@ class Issuer:
 
     def can_transfer(self, caller: Caller) -> bool:
         """On stdio there are no endpoints of ours, so only a store with its own will do."""
-        return caller.request is not None or self._staging.store.direct
+        store = self._staging.store
+        return caller.request is not None or (store.direct and store.https)
 
     def can_upload(self, caller: Caller) -> bool:
         return self._settings.upload and self.can_transfer(caller)
@@ -46,9 +47,12 @@ class Issuer:
     async def upload_target(self, caller: Caller, dialect: Dialect, grant: Grant) -> Target:
         store = self._staging.store_for(grant.destination)
         form = self._settings.form and dialect.has_forms
-        if store.direct:
-            target = await store.upload_target(await self._staging.expect(grant), grant.ceiling, grant.expires, form)
-            return _vetted(target, caller, dialect)
+        # A store's own target can enforce only a size that it is told.
+        if store.direct and grant.size is not None and grant.size <= store.max_direct_size:
+            return _vetted(await self._staging.expect(grant, form, caller.identity.token), caller, dialect)
+        if store.direct and caller.request is None:
+            limit = min(store.max_direct_size, self._settings.max_file_size)
+            raise Refusal(Reason.MODE_NOT_ALLOWED, f"on stdio an upload must declare its size, {limit} bytes at most")
         target = self._target(caller, dialect, UPLOAD, replace(grant, form=form))
         return replace(target, method="POST", form=Form(FILE_FIELD)) if form else replace(target, method="PUT")
 

@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     max_staged_bytes: PositiveInt = 100 * GIB
     max_staged_bytes_per_principal: PositiveInt = 20 * GIB
     max_uploads: PositiveInt = 512
+    max_uploads_per_principal: PositiveInt = 256
     max_depth: int = Field(default=64, ge=4, le=200)
     stall_timeout: PositiveFloat = 60
 

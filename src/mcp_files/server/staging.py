@@ -16,13 +16,14 @@ import json
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from mcp_files.protocol.errors import JSON, Reason, Refusal, RpcError
 from mcp_files.protocol.files import FileInfo
 from mcp_files.protocol.retry import State
+from mcp_files.protocol.targets import Target
 from mcp_files.protocol.tokens import Grant
 from mcp_files.server import telemetry
 from mcp_files.server.settings import Settings
@@ -32,6 +33,7 @@ logger = logging.getLogger("mcp_files")
 
 CLOCK_SKEW = 600  # records outlive their tokens by this much, in case a replica's clock is ahead
 GROWTH = 64 * 1024**2  # how far ahead an upload of unknown length reserves
+MAX_LEASE = 30  # how long a dead process's transfer can stand in the way of another
 SWEEP_BATCH = 500
 CONTAINER = "container:"
 
@@ -44,11 +46,18 @@ def outage_as_refusal() -> Iterator[None]:
     except (Refusal, RpcError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             logger.error("The disk that holds staged files is full")
             raise Refusal(Reason.QUOTA, "the server's disk is full; try again later") from None
         logger.exception("The store or the ledger failed")
         raise Refusal(Reason.UNAVAILABLE, "the server's storage is unavailable; try again later") from None
+
+
+@contextmanager
+def best_effort() -> Iterator[None]:
+    """For a step whose failure is logged, and then made good by an expiry or the sweeper."""
+    with suppress(Refusal), outage_as_refusal():
+        yield
 
 
 class Staging:
@@ -57,7 +66,7 @@ class Staging:
         self.ledger = ledger
         self._settings = settings
         self._destinations = destinations
-        self._lease = 2 * settings.stall_timeout
+        self._lease = min(2 * settings.stall_timeout, MAX_LEASE)
 
     def store_for(self, destination: str | None) -> Store:
         if destination is None:
@@ -73,45 +82,46 @@ class Staging:
         if not self._quota(owner).allows(total + size, owned + size):
             raise self._over_quota()
 
-    async def expect(self, grant: Grant) -> Blob:
-        """Reserve room for bytes that will bypass the server, and note where they will be."""
-        blob = Blob(grant.id, grant.info, grant.destination, grant.container)
+    async def expect(self, grant: Grant, form: bool, token: str | None) -> Target:
+        """Reserve room for bytes that will bypass the server, note where they will be, and get the store's target."""
+        blob = await self.find(grant.id) or Blob(grant.id, grant.info, grant.destination, grant.container, direct=True)
         await self._hold(blob, grant.owner, grant.ceiling, grant.keep_until - time.time())
-        await self.record(grant, blob)
-        return blob
+        store = self.store_for(grant.destination)
+        target, receipt = await store.upload_target(replace(blob, token=token), grant.expires, form)
+        blob = replace(blob, receipt=receipt)
+        if await self.record(grant, blob) and receipt is not None:
+            await self._hold(blob, grant.owner, grant.ceiling, grant.keep_until - time.time())
+        return target
 
     async def stage(
         self, grant: Grant, info: FileInfo, chunks: AsyncIterator[bytes], room: int, token: str | None = None
     ) -> Blob:
         """Write one attempt, which lasts until the grant's `keep_until` unless it is discarded."""
         blob = Blob(secrets.token_hex(16), info, grant.destination, grant.container, token=token)
-        size = 0
 
-        async def counted() -> AsyncIterator[bytes]:
-            nonlocal size, room
-            async for chunk in chunks:
-                size += len(chunk)
-                if size > room:
-                    room = min(grant.ceiling, size + min(size, GROWTH))
-                    await self._hold(blob, grant.owner, room, self._lease)
-                yield chunk
+        async def make_room(size: int) -> int:
+            await self._prolong(blob, self._lease)  # or `hold` would revive a blob that was swept
+            room = min(grant.ceiling, size + min(size, GROWTH))
+            await self._hold(blob, grant.owner, room, self._lease)
+            return room
 
-        store = self.store_for(grant.destination)
+        feed, store = _Feed(chunks, room, make_room), self.store_for(grant.destination)
         await self._hold(blob, grant.owner, room, self._lease)
         try:
-            with self._renewing(lambda: self.ledger.extend(blob.key, self._lease)):
-                receipt = await store.stage(blob, counted())
-            blob = replace(blob, info=replace(info, size=size), receipt=receipt)
-            if time.time() >= grant.keep_until or not await self.ledger.extend(
-                blob.key, grant.keep_until - time.time()
-            ):
-                raise Refusal(Reason.EXPIRED, "the upload outlasted its call; start the call again")
-            if size != room or receipt is not None:
-                await self._hold(blob, grant.owner, size, self._lease)
+            with _renewing(lambda: self.ledger.extend(blob.key, self._lease), self._lease):
+                receipt = await store.stage(blob, feed.chunks())
+            blob = replace(blob, info=replace(info, size=feed.size), receipt=receipt)
+            if not feed.ended:
+                raise RuntimeError("the store's `stage` returned before it had read the whole file")
+            await self._prolong(blob, grant.keep_until - time.time())
+            if feed.size != feed.room or receipt is not None:
+                await self._hold(blob, grant.owner, feed.size, self._lease)
         except Exception:
             await self.discard(blob)
+            if feed.failure:  # whatever the store made of it
+                raise feed.failure from None
             raise
-        telemetry.staged_bytes.add(size)
+        telemetry.staged_bytes.add(feed.size)
         return blob
 
     async def record(self, grant: Grant, blob: Blob) -> bool:
@@ -122,13 +132,12 @@ class Staging:
         """Note that bytes are arriving. False if some already are."""
         return await self.ledger.claim(f"busy:{file_id}", "", self._lease)
 
-    @contextmanager
-    def transferring(self, file_id: str) -> Iterator[None]:
-        with self._renewing(lambda: self.ledger.put(f"busy:{file_id}", "", self._lease)):
-            yield
+    def transferring(self, file_id: str) -> AbstractContextManager[None]:
+        return _renewing(lambda: self.ledger.put(f"busy:{file_id}", "", self._lease), self._lease)
 
     async def end_transfer(self, file_id: str) -> None:
-        await self.ledger.put(f"busy:{file_id}", "", 0)
+        with best_effort():  # the lease runs out by itself
+            await self.ledger.put(f"busy:{file_id}", "", 0)
 
     async def note_failure(self, grant: Grant, refusal: Refusal) -> None:
         note = json.dumps({**refusal.to_wire(), "message": refusal.message})
@@ -167,6 +176,11 @@ class Staging:
         await self.ledger.put(f"file:{file_id}", blob.dump(), _record_life(until))
         return await self.ledger.extend(blob.key, until - time.time())
 
+    def in_use(self, blobs: Sequence[Blob]) -> AbstractContextManager[None]:
+        """Keep the sweeper from a running tool's files. A tool that ends at once costs the ledger nothing."""
+        lease = 2 * self._settings.sweep_interval
+        return _renewing(lambda: self._extend_all(blobs, lease), lease, first=0.1) if blobs else nullcontext()
+
     # Running a call once.
 
     async def is_consumed(self, state: State) -> bool:
@@ -176,27 +190,21 @@ class Staging:
         return await self.ledger.claim(f"state:{state.id}", "", _record_life(state.expires))
 
     async def commit(self, blobs: Sequence[Blob], until: int) -> list[Blob]:
-        """Make a call's files final at their destinations, each once. If one fails, none stays."""
-        try:
+        """Make a call's files final at their destinations, each once. They stay held until all of them are."""
+        with _renewing(lambda: self._extend_all(blobs, self._lease), self._lease):
             committed = [await self._commit(blob, until) for blob in blobs]
-        except Exception as error:
-            if not (isinstance(error, Refusal) and error.reason is Reason.BUSY):
-                for blob in blobs:
-                    await self.discard(blob)
-                    await self.ledger.put(f"commit:{blob.key}", "", _record_life(until))
-            raise
         await self.ledger.release(*(blob.key for blob in blobs))
         return committed
 
     async def _commit(self, blob: Blob, until: int) -> Blob:
         key = f"commit:{blob.key}"
         if await self.ledger.claim(key, "", _record_life(until)):
-            receipt = await self.store_for(blob.destination).commit(blob)
-            await self.ledger.put(key, json.dumps(receipt), _record_life(until))
-            return replace(blob, receipt=receipt)
-        if answer := await self.ledger.get(key):
-            return replace(blob, receipt=json.loads(answer))
-        raise Refusal(Reason.BUSY, "another request is finalizing this file, or failed to")
+            await self._prolong(blob, self._lease)
+            answer = json.dumps(await self.store_for(blob.destination).commit(blob))
+        elif not (answer := await self.ledger.get(key) or ""):
+            raise Refusal(Reason.BUSY, "another request is finalizing this file, or failed to")
+        await self.ledger.put(key, answer, _record_life(until))
+        return replace(blob, receipt=json.loads(answer))
 
     # Containers.
 
@@ -212,37 +220,57 @@ class Staging:
         if note:
             await self.discard(Blob.load(note))
 
+    async def withdraw(self, blobs: Iterable[Blob], until: int) -> None:
+        """Discard a failed call's files and containers, but none that an earlier run handed over for good."""
+        for blob in blobs:
+            with best_effort():
+                if await self.ledger.extend(blob.key, 0):
+                    await self.ledger.put(f"commit:{blob.key}", "", _record_life(until))
+                    await self.discard(blob)
+
     async def discard(self, blob: Blob) -> None:
-        """Best effort: the hold stays until this works, so the sweeper will try again."""
-        with suppress(Refusal), outage_as_refusal():
+        """The hold stays until this works, so the sweeper will try again."""
+        with best_effort():
             await self._discard(blob)
-            await self.ledger.release(blob.key)
+            if not blob.direct:  # a store's own target cannot be revoked, so the client may yet write again
+                await self.ledger.release(blob.key)
 
     async def sweep(self) -> None:
         """Discard whatever has run out. Any number of instances may do this at once."""
         while due := await self.ledger.due(SWEEP_BATCH, self._lease):
-            outcomes = await asyncio.gather(
-                *(self._discard(Blob.load(note)) for note in due.values()), return_exceptions=True
-            )
+            outcomes = await asyncio.gather(*map(self._discard_noted, due.values()), return_exceptions=True)
             gone = [key for key, outcome in zip(due, outcomes, strict=True) if outcome is None]
             await self.ledger.release(*gone)
             telemetry.swept.add(len(gone))
-            if len(gone) < len(due):
-                logger.warning("%d expired files could not be discarded yet", len(due) - len(gone))
+            if failure := next(filter(None, outcomes), None):
+                logger.warning("%d expired files could not be discarded yet", len(due) - len(gone), exc_info=failure)
+            if not gone:
                 return
 
     async def sweep_forever(self) -> None:
         while True:
-            with suppress(Refusal), outage_as_refusal():
+            with best_effort():
                 await self.sweep()
             await asyncio.sleep(self._settings.sweep_interval)
 
+    async def _discard_noted(self, note: str) -> None:
+        await self._discard(Blob.load(note))
+
     async def _discard(self, blob: Blob) -> None:
         store = self.store_for(blob.destination)
-        if blob.key.startswith(CONTAINER) and blob.container is not None:
-            await store.discard_container(blob.container)
-        else:
-            await store.discard(blob)
+        async with asyncio.timeout(self._settings.stall_timeout):  # one silent backend must not stop the sweeper
+            if blob.key.startswith(CONTAINER) and blob.container is not None:
+                await store.discard_container(blob.container, blob.token)
+            else:
+                await store.discard(blob)
+
+    async def _prolong(self, blob: Blob, seconds: float) -> None:
+        if seconds <= 0 or not await self.ledger.extend(blob.key, seconds):
+            raise outlasted()
+
+    async def _extend_all(self, blobs: Sequence[Blob], seconds: float) -> None:
+        for blob in blobs:
+            await self.ledger.extend(blob.key, seconds)
 
     async def _hold(self, blob: Blob, owner: str, size: int, seconds: float) -> None:
         if not await self.ledger.hold(blob.key, owner, size, blob.dump(), seconds, self._quota(owner)):
@@ -257,21 +285,51 @@ class Staging:
         limits = "max_staged_bytes or max_staged_bytes_per_principal"
         return Refusal(Reason.QUOTA, f"this would pass the server's limit on staged bytes ({limits}); try again later")
 
-    @contextmanager
-    def _renewing(self, renew: Callable[[], Awaitable[object]]) -> Iterator[None]:
-        """Keep a lease alive for as long as this process is."""
 
-        async def keep_alive() -> None:
-            while True:
-                await asyncio.sleep(self._lease / 4)
-                with suppress(Refusal), outage_as_refusal():
-                    await renew()
+class _Feed:
+    """The chunks as a store gets them. It notes how they ended, since a store may wrap or swallow an exception."""
 
-        task = asyncio.create_task(keep_alive())
+    def __init__(self, source: AsyncIterator[bytes], room: int, make_room: Callable[[int], Awaitable[int]]) -> None:
+        self._source = source
+        self._make_room = make_room
+        self.room = room
+        self.size = 0
+        self.ended = False
+        self.failure: Exception | None = None
+
+    async def chunks(self) -> AsyncIterator[bytes]:
         try:
-            yield
-        finally:
-            task.cancel()
+            async for chunk in self._source:
+                self.size += len(chunk)
+                if self.size > self.room:
+                    self.room = await self._make_room(self.size)
+                yield chunk
+        except Exception as error:
+            self.failure = error
+            raise
+        self.ended = True
+
+
+@contextmanager
+def _renewing(renew: Callable[[], Awaitable[object]], lease: float, first: float | None = None) -> Iterator[None]:
+    """Keep a lease alive for as long as this process is."""
+
+    async def keep_alive() -> None:
+        await asyncio.sleep(first or lease / 4)
+        while True:
+            with best_effort():
+                await renew()
+            await asyncio.sleep(lease / 4)
+
+    task = asyncio.create_task(keep_alive())
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
+def outlasted() -> Refusal:
+    return Refusal(Reason.EXPIRED, "the upload outlasted its call; start the call again")
 
 
 def container_blob(destination: str, container: str) -> Blob:

@@ -11,6 +11,7 @@ _tracer = trace.get_tracer("mcp_files")
 _meter = metrics.get_meter("mcp_files")
 
 transfers = _meter.create_counter("mcp_files.transfers", description="Requests to a transfer endpoint, by outcome")
+uploads_in_flight = _meter.create_up_down_counter("mcp_files.uploads", description="Uploads being received")
 staged_bytes = _meter.create_counter("mcp_files.staged", unit="By", description="Bytes staged through the server")
 refusals = _meter.create_counter("mcp_files.refusals", description="Calls refused, by dialect and reason")
 swept = _meter.create_counter("mcp_files.swept", description="Blobs and containers discarded after their expiry")

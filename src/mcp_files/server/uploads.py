@@ -1,14 +1,17 @@
 """One request to an upload target or a link. Only a complete, valid upload uses either up."""
 
+import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 
 from mcp_files.protocol.errors import Reason, Refusal
 from mcp_files.protocol.tokens import Grant
+from mcp_files.server import telemetry
 from mcp_files.server.intake import Body, checked, digest_chunks
 from mcp_files.server.settings import MIB, Settings
-from mcp_files.server.staging import Staging, outage_as_refusal
+from mcp_files.server.staging import Staging, best_effort, outage_as_refusal, outlasted
 from mcp_files.storage import Blob
 from mcp_files.storage.threads import read_chunks
 
@@ -21,22 +24,41 @@ class Uploads:
         self._settings = settings
         self._staging = staging
         self._in_flight = 0
+        self._by_owner: Counter[str] = Counter()
 
     async def receive(self, grant: Grant, body: Body, token: str | None) -> Blob:
         if time.time() >= grant.expires:
             raise Refusal(Reason.EXPIRED, "the time for this upload has passed; start the call again")
+        try:
+            # Without this deadline, a byte now and then would keep a place for ever.
+            async with asyncio.timeout(grant.keep_until - time.time()):
+                with self._place(grant.owner), outage_as_refusal():
+                    if first := await self._staging.find(grant.id):
+                        return await self._repeat(grant, body, first)
+                    if grant.tool is None and grant.destination is None:
+                        return await self._attempt(grant, body, token)
+                    return await self._watched_attempt(grant, body, token)
+        except TimeoutError:
+            raise outlasted() from None
+
+    @contextmanager
+    def _place(self, owner: str) -> Iterator[None]:
         if self._in_flight >= self._settings.max_uploads:
             raise Refusal(Reason.BUSY, f"the server is at its limit of {self._in_flight} uploads (max_uploads)")
-        self._in_flight += 1
+        if owner and self._by_owner[owner] >= (limit := self._settings.max_uploads_per_principal):
+            raise Refusal(Reason.BUSY, f"you are at the limit of {limit} uploads (max_uploads_per_principal)")
+        self._count(owner, 1)
         try:
-            with outage_as_refusal():
-                if first := await self._staging.find(grant.id):
-                    return await self._repeat(grant, body, first)
-                if grant.tool is None and grant.destination is None:
-                    return await self._attempt(grant, body, token)
-                return await self._watched_attempt(grant, body, token)
+            yield
         finally:
-            self._in_flight -= 1
+            self._count(owner, -1)
+
+    def _count(self, owner: str, change: int) -> None:
+        self._in_flight += change
+        self._by_owner[owner] += change
+        if not self._by_owner[owner]:
+            del self._by_owner[owner]
+        telemetry.uploads_in_flight.add(change)
 
     async def _watched_attempt(self, grant: Grant, body: Body, token: str | None) -> Blob:
         """A link reports that it is receiving, and a destination must never get two bodies for one file."""
@@ -60,7 +82,7 @@ class Uploads:
             del head  # or it would stay in memory for the whole upload
             blob = await self._staging.stage(grant, info, chunks, room, token)
         except Refusal as refusal:
-            with suppress(Refusal), outage_as_refusal():
+            with best_effort():
                 await self._staging.note_failure(grant, refusal)
             raise
         if await self._staging.record(grant, blob):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mcp_files.protocol.errors import JSON
-from mcp_files.protocol.files import FileInfo
+from mcp_files.protocol.files import MAX_SIZE, FileInfo
 from mcp_files.protocol.targets import Target
 
 FORMAT = 1  # of the state directory and of what a ledger holds
@@ -24,12 +24,14 @@ class Blob:
     destination: str | None = None
     container: str | None = None
     receipt: Any = None
-    """What `stage` returned."""
+    """What `stage` or `upload_target` returned."""
+    direct: bool = False
+    """Whether the client writes it, by the store's own target."""
     token: str | None = field(default=None, repr=False)
     """The caller's access token, while there is a caller who sent one. It is never stored."""
 
     def dump(self) -> str:
-        return json.dumps([self.key, vars(self.info), self.destination, self.container, self.receipt])
+        return json.dumps([self.key, vars(self.info), self.destination, self.container, self.receipt, self.direct])
 
     @classmethod
     def load(cls, text: str) -> "Blob":
@@ -47,6 +49,10 @@ class Store(ABC):
     """Whether `open` works. The default store must be readable; a destination need not be."""
     direct = False
     """Whether the store hands out its own targets, so that bytes bypass the server."""
+    max_direct_size = MAX_SIZE
+    """A larger file, like one of unknown size, goes through the server and `stage` even so."""
+    https = True
+    """Whether its own targets are https. A server on stdio offers no others."""
 
     @abstractmethod
     async def stage(self, blob: Blob, chunks: AsyncIterator[bytes]) -> Any:
@@ -79,11 +85,14 @@ class Store(ABC):
         """Open whatever will hold all the files of one call to a destination, and return its id."""
         return None
 
-    async def discard_container(self, container: str) -> None:  # noqa: B027
-        """Remove a container whose call failed or was abandoned."""
+    async def discard_container(self, container: str, token: str | None) -> None:  # noqa: B027
+        """Remove a container whose call failed or was abandoned. After a crash, its tool may have finished with it."""
 
-    async def upload_target(self, blob: Blob, ceiling: int, expires: float, form: bool) -> Target:
-        """For a direct store: where the client sends the blob. `form` is the operator's preference."""
+    async def upload_target(self, blob: Blob, expires: float, form: bool) -> tuple[Target, Any]:
+        """For a direct store: where the client sends the blob, and any JSON value as a receipt.
+
+        `form` is the operator's preference. A blob that has a receipt was asked about before, and keeps that one.
+        """
         raise NotImplementedError
 
     async def download_target(self, blob: Blob, expires: float) -> Target:
@@ -105,6 +114,9 @@ class Ledger(ABC):
 
     Times are seconds from now by the ledger's own clock, so that replicas need not agree on the hour.
     """
+
+    shared = False
+    """Whether it is meant for replicas on several machines."""
 
     @abstractmethod
     async def get(self, key: str) -> str | None: ...

@@ -31,10 +31,12 @@ CREATE TRIGGER IF NOT EXISTS held AFTER INSERT ON holds BEGIN
     ON CONFLICT (owner) DO UPDATE SET size = size + excluded.size;
 END;
 CREATE TRIGGER IF NOT EXISTS resized AFTER UPDATE OF size ON holds BEGIN
-    UPDATE usage SET size = size + new.size - old.size WHERE owner IN (old.owner, '{EVERYONE}');
+    INSERT INTO usage VALUES (new.owner, new.size - old.size), ('{EVERYONE}', new.size - old.size)
+    ON CONFLICT (owner) DO UPDATE SET size = size + excluded.size;
 END;
 CREATE TRIGGER IF NOT EXISTS released AFTER DELETE ON holds BEGIN
     UPDATE usage SET size = size - old.size WHERE owner IN (old.owner, '{EVERYONE}');
+    DELETE FROM usage WHERE owner = old.owner AND size = 0;
 END;
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -46,6 +48,7 @@ class SqliteLedger(Ledger):
         self._path = path
         self._durable = durable
         self._thread = ThreadPoolExecutor(1, "mcp-files-ledger")
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
         with closing(self._connect()) as db:
             (found,) = db.execute("PRAGMA user_version").fetchone()
