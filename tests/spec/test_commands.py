@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import yaml
 from click.testing import CliRunner
 
 from mcp_files.cli import main
@@ -73,9 +72,9 @@ def pinned_draft(data, write):
     """DRAFT in the place of the merged draft, with one of its rules as the source of a real requirement."""
     assert spec("diff", write(DRAFT), "--dialect", MERGED, "--pin").exit_code == 1
     weighing = next(Fingerprint.of(found).id for found in extract(DRAFT) if "weigh" in found.text)
-    catalogue.update(
-        "fingerprints", {found.id: list(found.fingerprints) for found in requirements()} | {WEIGHING: [weighing]}
-    )
+    file = data / f"{MERGED}.yaml"
+    file.write_text(file.read_text().replace(requirement(WEIGHING).fingerprints[0], weighing))
+    forget()
 
 
 @pytest.mark.usefixtures("pinned_draft")
@@ -157,6 +156,13 @@ def test_a_draft_that_cannot_be_used_is_bad_usage(write, command, text, encoding
     assert words in result.output
 
 
+def test_lint_has_no_schemas_for_the_base_protocol(data, write):
+    fingerprints.pin(requirement("mrtr.ask-again").text, extract(DRAFT))
+    result = spec("lint", write(DRAFT))
+    assert result.exit_code == 2
+    assert "base protocol" in result.output
+
+
 def test_lint_without_examples_has_judged_nothing(write):
     assert spec("lint", write("Words only."), "--dialect", MERGED).exit_code == 2
 
@@ -175,7 +181,6 @@ def test_sync_restores_the_checks_and_the_files_as_they_were(data):
     assert "--sync" in stale.output
     assert spec("coverage", "--sync").exit_code == 0
     assert {file: file.read_bytes() for file in data.glob("*.yaml")} == before
-    assert yaml.safe_load(before[data / "mrtr.yaml"])["texts"][0]["excerpt"]
 
 
 def test_explain_links_a_requirement_and_its_check_both_ways():
