@@ -280,7 +280,7 @@ texts:
         checks:
           - draft-2026-10-21/server/only-a-tool-call-gets-an-upload-request
         code:
-          - mcp_files.server.sdk:Files._inner
+          - mcp_files.server.layers:Layers._inner
 
       - id: earlier.upload.only-if-declared
         section: Upload required

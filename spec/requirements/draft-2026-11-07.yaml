@@ -477,7 +477,7 @@ texts:
         checks:
           - draft-2026-11-07/server/only-a-tool-call-gets-an-upload-request
         code:
-          - mcp_files.server.sdk:Files._inner
+          - mcp_files.server.layers:Layers._inner
 
       - id: merged.upload.only-if-declared
         section: Upload Request

@@ -26,7 +26,7 @@ from mcp_files.storage import Blob
 from mcp_files.storage.threads import CHUNK_SIZE
 
 # Whatever the MCP path is, the endpoints sit under it.
-ROUTE = f"/{{prefix:path}}{SEGMENT}/{{name}}"
+ROUTES = [f"/{{prefix:path}}/{SEGMENT}/{{name}}", f"/{SEGMENT}/{{name}}"]
 METHODS = ["GET", "HEAD", "PUT", "POST", "OPTIONS"]
 PRIVATE = {
     "cache-control": "no-store, no-transform",

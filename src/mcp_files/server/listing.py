@@ -8,6 +8,7 @@ from mcp_files.protocol.dialects.base import Dialect, Support
 from mcp_files.protocol.dialects.draft import EXTENSION
 from mcp_files.protocol.dialects.sep2631 import FILE_VALUE_SCHEMA
 from mcp_files.protocol.errors import JSON
+from mcp_files.protocol.files import present
 from mcp_files.protocol.markers import MARKER, rewrite_markers
 from mcp_files.server.context import Caller, Tool
 from mcp_files.server.core import Core
@@ -17,11 +18,9 @@ from mcp_files.server.file import rule_of
 def advertise(core: Core, caller: Caller, result: JSON) -> JSON:
     support = Support(upload=core.issuer.can_upload(caller), max_inline=core.settings.max_inline_bytes)
     settings = core.served.draft.advertise(support) if core.served.draft else None
-    if settings is None:
-        return result
     capabilities = result["capabilities"]
-    extensions = {**capabilities.get("extensions", {}), EXTENSION: settings}
-    return {**result, "capabilities": {**capabilities, "extensions": extensions}}
+    extensions = present({**capabilities.get("extensions", {}), EXTENSION: settings})
+    return {**result, "capabilities": present({**capabilities, "extensions": extensions or None})}
 
 
 def list_tools(core: Core, caller: Caller, result: JSON, find: Callable[[str], Tool | None]) -> JSON:
@@ -71,4 +70,6 @@ def _link_variant(shown: JSON, tool: Tool) -> JSON:
     if "required" in schema:
         schema["required"] = [name for name in schema["required"] if name not in optional]
     description = f"{shown.get('description', '').strip()}\n\n{link.DESCRIPTION}".strip()
+    if "title" in variant:
+        variant["title"] += " (by link)"
     return {**variant, "name": tool.name + link.SUFFIX, "description": description, "inputSchema": schema}
