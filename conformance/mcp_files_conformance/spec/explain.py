@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 
 from ..model import Case, Check, Probe
 from ..registry import all_cases
@@ -76,7 +77,7 @@ def links(touched: Collection[Requirement]) -> dict[str, list[str]]:
     return {
         "checks": _distinct(check for requirement in touched for check in requirement.checks),
         "ambiguities": [_titled(found) for found in ambiguities() if ids & set(found.requirements)],
-        "vectors": _vector_files(ids),
+        "vectors": [name for name, tested in _vectors().items() if ids & tested],
         "code": [_located(name) for name in _distinct(name for requirement in touched for name in requirement.code)],
     }
 
@@ -165,10 +166,12 @@ def _located(name: str) -> str:
     return f"{name} (line {place[1]})" if place else name
 
 
-def _vector_files(ids: set[str]) -> list[str]:
+@cache
+def _vectors() -> dict[str, set[str]]:
+    """The requirements that each file of vectors tests."""
     files = sorted((DATA / "vectors").iterdir(), key=lambda file: file.name)
     groups = {file.name: json.loads(file.read_bytes()).get("groups", []) for file in files}
-    return [name for name in groups if any(ids & set(group["requirements"]) for group in groups[name])]
+    return {name: {tested for group in groups[name] for tested in group["requirements"]} for name in groups}
 
 
 def _distinct(values: Iterable[str]) -> list[str]:
