@@ -188,7 +188,9 @@ async def test_an_older_client_is_asked_three_times_at_most(server, start):
         asked.append(params.requested_schema["properties"]["file"]["x-mcp-file"])
         return await client.fill_form(params, {"file": b"abc" if len(asked) == 1 else "/etc/hosts"})
 
-    async with Client(start(max_file_size=9).url, mode="legacy", elicitation_callback=answer) as client:
+    async with Client(
+        start(max_file_size=9).url, mode="legacy", allow=["127.0.0.1"], elicitation_callback=answer
+    ) as client:
         assert (await client.call_tool("pick")).structured_content == {"result": 3}
         assert "never opened" in (await client.call_tool("pick")).content[0].text
     assert asked == [{"maxSize": 9}] * 4

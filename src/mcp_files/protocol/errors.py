@@ -16,6 +16,8 @@ MISSING_CAPABILITY = -32021
 
 
 class Reason(StrEnum):
+    """Why something was refused, as programs see it."""
+
     status: int
 
     def __new__(cls, value: str, status: int) -> Self:

@@ -34,12 +34,16 @@ _DESCRIBES_BODY = re.compile(r"content-(type|encoding|range|digest)|repr-digest"
 
 @dataclass(frozen=True)
 class Form:
+    """A multipart body: these fields in order, and then the file."""
+
     file_field: str
     fields: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, repr=False)  # every part of it may be a secret
 class Target:
+    """One HTTP request that moves a file: to a `url`, or to a `path` under the MCP address."""
+
     method: str
     url: str | None = None
     path: str | None = None

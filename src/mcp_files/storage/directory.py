@@ -11,6 +11,8 @@ from mcp_files.storage.threads import in_thread
 
 
 class DirectoryStore(Store):
+    """With `durable`, a blob is on the disk before its upload is acknowledged."""
+
     readable = True
 
     def __init__(self, directory: Path, *, durable: bool = True) -> None:
