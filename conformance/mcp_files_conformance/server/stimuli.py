@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..http import Response, TimedOut
 from ..model import MERGED, CouldNotTest, NotApplicable, control, expect
 from .calls import Call, download_targets, file_tool, listed_tools, takes_files, upload_targets
+from .expectations import is_refusal
 from .reply import INVALID_PARAMS, Reply
 from .subject import EXTENSION, Server, shared
 from .targets import Target
@@ -43,7 +44,7 @@ def expect_tool_accepts(server: Server, reply: Reply, what: str) -> None:
 
 
 def expect_refusal(response: Response, of: str) -> None:
-    expect(400 <= response.status < 500, f"4xx in answer to {of}", response)
+    expect(is_refusal(response), f"4xx in answer to {of}", response)
 
 
 @shared
@@ -172,7 +173,8 @@ async def download_call(server: Server) -> tuple[Call, Reply]:
         call = await download_tool_call(server, tool)
         with control():
             reply = await call.finish()
-        is_claimed = tool.name == "export_orders" or EXTENSION in str(reply.result.get("_meta"))
+        is_embedded = any(block.get("type") == "resource" for block in reply.content)
+        is_claimed = (tool.name == "export_orders" and not is_embedded) or EXTENSION in str(reply.result.get("_meta"))
         if reply.succeeded and (is_claimed or download_targets(server, reply)):
             return call, reply
         if server.setup.tools and not reply.succeeded:

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from ..http import MAX_RESPONSE_BYTES, Headers, Midway, NoAnswer, Request, Response, header
 from ..model import CouldNotTest, Json, Violation, dig, expect
+from ..transcript import PLAIN_HEADERS
 from .samples import Sample
 from .subject import Principal, Server
 
@@ -149,6 +150,12 @@ class Target:
     def listed_headers(self) -> Headers:
         listed = self.get("headers")
         return [(name, str(value)) for name, value in listed.items()] if isinstance(listed, dict) else []
+
+    @property
+    def secrets(self) -> list[str]:
+        """What lets its holder use it: long header values if it has any, or else its address."""
+        values = [value for name, value in self.listed_headers if len(value) > 15 and not PLAIN_HEADERS.fullmatch(name)]
+        return values or [str(self.get("url") or self.get("path"))]
 
     def headers(self, principal: Principal = "owner") -> Headers:
         if self.get("credentials") != "include":

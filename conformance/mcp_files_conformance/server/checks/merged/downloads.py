@@ -1,7 +1,6 @@
 """Downloads."""
 
 import json
-from collections.abc import Iterator
 
 from ....http import MAX_RESPONSE_BYTES, Response
 from ....model import CouldNotTest, NotApplicable, control, dig, expect
@@ -103,12 +102,6 @@ async def missing_download_capability_is_named(server: Server) -> None:
     raise NotApplicable("the tool has an answer for clients that take no downloads")
 
 
-def _secrets_of(target: Target) -> Iterator[str]:
-    """A target's address. Where its headers are what grants access, the address alone is no copy of it."""
-    values = [value for _, value in target.listed_headers if len(value) > 15]
-    yield from values or [str(target.get("url") or target.get("path"))]
-
-
 @rules.check("merged.targets.not-in-content", defect="copies-target-into-content")
 async def download_target_is_not_in_the_content(server: Server) -> None:
     """No listed target is repeated in `content` or `structuredContent`."""
@@ -116,7 +109,7 @@ async def download_target_is_not_in_the_content(server: Server) -> None:
     _, reply = await download_call(server)
     for member in ("content", "structuredContent"):
         text = json.dumps(reply.result.get(member), ensure_ascii=False)
-        is_copied = any(secret in text for target in targets for secret in _secrets_of(target) if len(secret) > 15)
+        is_copied = any(secret in text for target in targets for secret in target.secrets if len(secret) > 15)
         expect(not is_copied, f"no target in {member}", "a copy of one")
 
 

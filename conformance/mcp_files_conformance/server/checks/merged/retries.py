@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ....model import CouldNotTest, NotApplicable, control, dig, expect
+from ....model import CouldNotTest, NotApplicable, control, expect
 from ...calls import Call, listed_tools, takes_files
 from ...reply import INVALID_PARAMS
 from ...stimuli import (
@@ -235,22 +235,20 @@ async def identical_calls_get_distinct_states(server: Server) -> None:
 
 @rules.check("merged.security.server-redacts", defect="quotes-request-in-errors")
 async def errors_quote_no_state_target_or_data(server: Server) -> None:
-    """Refusals do not repeat the `requestState`, the target's address or inline data."""
+    """Refusals do not repeat the `requestState`, a target's secrets or inline data."""
     call = await controlled_call(server, inline=None)
-    if "data" in call.file.value:
-        secrets, replies = {}, []
-    else:
+    secrets: dict[str, str] = {}
+    replies = []
+    if call.out_of_band:
         await call.stage(leaving_first=True)
-        state = tampered(call.state)
-        secrets = {"the requestState": state, "the original requestState": call.state}
-        secrets |= {"the target's URL": call.target.get("url")} if "?" in call.target.url else {}
+        secrets |= dict.fromkeys([str(call.state), tampered(call.state)], "the requestState")
+        secrets |= dict.fromkeys(call.target.secrets, "the target")
         rename_file(call)
-        replies = [await call.retry({"requestState": state}), await call.retry()]
+        replies += [await call.retry({"requestState": tampered(call.state)}), await call.retry()]
     call.file.use(call.file.sample, inline=True)
     call.file.value["size"] += 1
     replies.append(await call.send())
-    secrets["the inline data"] = dig(call.file.value, "data")
+    secrets[call.file.value["data"]] = "the inline data"
     for reply in replies:
-        for what, secret in secrets.items():
-            is_quoted = len(str(secret)) > 15 and str(secret) in json.dumps(reply.message)
-            expect(not is_quoted or reply.succeeded, "a refusal that quotes no secret", f"one that quotes {what}")
+        quoted = [what for secret, what in secrets.items() if len(secret) > 15 and secret in json.dumps(reply.message)]
+        expect(reply.succeeded or not quoted, "a refusal that quotes no secret", f"one with {' and '.join(quoted)}")

@@ -85,7 +85,7 @@ def normalize_base64(file: Json) -> None:
 def ignore_optional_digests(hop: Hop) -> None:
     listed = [tool for other in hop.history for tool in other.result.get("tools", [])]
     schemas = [found for tool in listed if tool["name"] == hop.params.get("name") for found in objects_in(tool)]
-    if not any(MARKER in schema and "digest" in schema["required"] for schema in schemas):
+    if not any(MARKER in schema and "digest" in schema.get("required", ()) for schema in schemas):
         each(files, drop("digest"))(hop)
 
 
