@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping, Sequence
 
-from mcp_files.protocol.dialects import link
+from mcp_files.protocol.dialects import LINK, link
 from mcp_files.protocol.dialects.draft import Draft
 from mcp_files.protocol.errors import JSON, Reason, Refusal
 from mcp_files.protocol.names import safe_name
@@ -34,6 +34,8 @@ def deadlines(settings: Settings, files: int, *, by_link: bool) -> tuple[int, in
 
 def grant_for(entry: Entry, caller: Caller, expires: int, keep_until: int) -> Grant:
     info, rule = entry.argument.info, entry.rule
+    # The arguments bring the name again on the retry, so only a destination needs it now.
+    name = safe_name(info.name, info.mime_type) if rule.destination and info.name else None
     return Grant(
         id=new_id(),
         owner=caller.identity.owner,
@@ -43,8 +45,7 @@ def grant_for(entry: Entry, caller: Caller, expires: int, keep_until: int) -> Gr
         size=info.size,
         mime_type=info.mime_type,
         digest=info.digest,
-        # The arguments bring the name again on the retry, so only a destination needs it now.
-        name=safe_name(info.name, info.mime_type) if rule.destination and info.name else None,
+        name=entry.slot.label if entry.dialect is LINK else name,  # a page says which of a call's files it is for
         accept=rule.accept,
         destination=rule.destination,
     )
