@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
+from typing import Any
 
 from .catalogue import DATA, Text, rewrite
 from .statements import Statement
@@ -56,25 +57,20 @@ class Fingerprint:
 @cache
 def pinned(text: Text) -> list[Fingerprint]:
     """The fingerprints of all the statements in the text, at the commit that we follow."""
-    rows = map(json.loads, (PINS / f"{text.name}.jsonl").read_bytes().splitlines())
-    return [
-        Fingerprint(
-            **row
-            | {
-                "keywords": tuple(row["keywords"]),
-                "figures": tuple(row["figures"]),
-                "sketch": frozenset(row["sketch"].split()),
-            }
-        )
-        for row in rows
-    ]
+    return [_from_row(row) for row in json.loads((PINS / f"{text.name}.json").read_bytes())]
 
 
 def pin(text: Text, statements: Iterable[Statement]) -> None:
     """Replace the text's stored fingerprints."""
     rows = (asdict(found) | {"sketch": " ".join(sorted(found.sketch))} for found in map(Fingerprint.of, statements))
-    rewrite(PINS / f"{text.name}.jsonl", "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
+    lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows)
+    rewrite(PINS / f"{text.name}.json", f"[\n{lines}\n]\n")
     pinned.cache_clear()
+
+
+def _from_row(row: dict[str, Any]) -> Fingerprint:
+    keywords, figures, sketch = tuple(row.pop("keywords")), tuple(row.pop("figures")), row.pop("sketch").split()
+    return Fingerprint(keywords=keywords, figures=figures, sketch=frozenset(sketch), **row)
 
 
 def _hash(text: str, digits: int) -> str:
