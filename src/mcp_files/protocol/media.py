@@ -3,6 +3,7 @@
 - Types compare by type and subtype, in any letter case. Parameters are ignored, and kept.
 - An extension entry stands for the media type that it usually has.
 - A vague type passes until there are bytes to judge: hosts send one for whatever they do not know.
+- So does another name for an accepted type, such as Windows has for a ZIP file.
 - A format with a signature must carry it, and a text format must be text.
 """
 
@@ -40,9 +41,22 @@ for _extension, _type in {
     ".flac": "audio/flac",
     ".m4a": "audio/mp4",
     ".ogg": "audio/ogg",
+    ".wav": "audio/wav",
 }.items():
     _TYPES.add_type(_type, _extension)
 
+_SYNONYMS = [
+    {"application/gzip", "application/x-gzip"},
+    {"application/javascript", "text/javascript"},
+    {"application/xml", "text/xml"},
+    {"application/yaml", "application/x-yaml", "text/yaml"},
+    {"application/zip", "application/x-zip-compressed"},
+    {"audio/flac", "audio/x-flac"},
+    {"audio/mp4", "audio/x-m4a"},
+    {"audio/mpeg", "audio/mp3"},
+    {"audio/wav", "audio/wave", "audio/vnd.wave", "audio/x-wav"},
+    {"image/jpeg", "image/jpg"},
+]
 _TEXT_FORMAT = re.compile(r"text/.*|.*[/+](json|xml|yaml)|application/(javascript|sql|toml|x-ndjson|x-sh)")
 _BINARY_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # Formats that share a container are told apart deep inside it, where the programs that write them differ.
@@ -54,6 +68,8 @@ _CONTAINERS = {
     r"image/png": rb"\x89PNG",  # an animated one too
     r"image/tiff": rb"II[*+]\x00|MM\x00[*+]",
     r"audio/mpeg": rb"ID3|\xff[\xe0-\xff]",
+    r"audio/(x-)?flac": rb"fLaC|ID3",
+    r"audio/(wave?|x-wav)": rb"(RIFF|RF64)....WAVE",
 }
 
 
@@ -91,6 +107,9 @@ def candidates(accept: Sequence[str], mime_type: str) -> list[str]:
         return [mime_type]
     if essence(mime_type) == UNKNOWN_TYPE:
         return _patterns(accept)
+    synonyms = next((names for names in _SYNONYMS if essence(mime_type) in names), set())
+    if renamed := [pattern for pattern in _patterns(accept) if pattern in synonyms]:
+        return renamed
     text_formats = [pattern for pattern in _patterns(accept) if _TEXT_FORMAT.fullmatch(pattern)]
     if essence(mime_type) == "text/plain" and text_formats:
         return text_formats

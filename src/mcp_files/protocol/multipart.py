@@ -1,6 +1,8 @@
 """`multipart/form-data` around one streamed file, in both directions."""
 
+import re
 from dataclasses import dataclass
+from urllib.parse import unquote_to_bytes
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
@@ -16,6 +18,8 @@ MAX_PARTS = 64
 MAX_OVERHEAD = 64 * 1024  # everything in a body but the file: boundaries, part headers and fields
 
 _FILENAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+# RFC 7578 forbids this form, so the parser drops it. .NET and older Python clients send the true name only there.
+_EXTENDED_FILENAME = re.compile(rb";\s*filename\*=utf-8'[\w-]*'([^;\s\"]+)\s*(?:;|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class FormReader:
         self._output: list[bytes] = []
         boundary = parse_options_header(content_type)[1].get(b"boundary")
         if media.essence(content_type) != "multipart/form-data" or not boundary:
-            raise _invalid("the body must be multipart/form-data, with a boundary")
+            raise _invalid("a POST's body must be multipart/form-data, with a boundary")
         try:
             self._parser = MultipartParser(
                 boundary,
@@ -103,7 +107,10 @@ class FormReader:
 
     def _begin_data(self) -> None:
         headers = {name.lower(): value for name, value in self._headers}
-        options = parse_options_header(headers.get(b"content-disposition"))[1]
+        disposition = headers.get(b"content-disposition", b"")
+        options = parse_options_header(disposition)[1]
+        if extended := _EXTENDED_FILENAME.search(disposition):
+            options[b"filename"] = unquote_to_bytes(extended[1])
         self._in_file = b"filename" in options or options.get(b"name") == FILE_FIELD.encode()
         if not self._in_file:
             return

@@ -118,9 +118,10 @@ async def digest_chunks(chunks: AsyncIterator[bytes]) -> str:
 
 def _likeliest_type(sent: str, name: str | None, accept: tuple[str, ...]) -> str:
     """Browsers and curl guess: Windows calls a CSV file a spreadsheet, and curl calls any data a form."""
+    named = media.type_of(name)
     vague = (media.UNKNOWN_TYPE, "application/x-www-form-urlencoded")
     if len(sent) > MAX_TYPE_LENGTH or not media.is_media_type(sent) or media.essence(sent) in vague:
-        return media.type_of(name)
-    if not media.matches(accept, sent) and media.matches(accept, media.type_of(name)):
-        return media.type_of(name)
-    return sent
+        return named
+    if (media.essence(sent), named) == ("application/vnd.ms-excel", "text/csv"):
+        return named
+    return named if media.matches(accept, named) and not media.matches(accept, sent) else sent

@@ -20,7 +20,11 @@ from mcp_files.protocol.targets import write_time
 
 SUFFIX = "_by_link"
 ASK = "upload"
-DESCRIPTION = "This variant moves files by link, so it works in any host."
+DESCRIPTION = "This variant moves files by link. Use it unless your host attaches and saves this server's files itself."
+HOW = (
+    "The tool has not run yet. For each upload, run its curl line with the file's absolute path in place of PATH, "
+    "or give the user its url and wait until they have uploaded."
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,9 @@ class Link(Dialect):
             for item in downloads
             if item.target
         ]
+        if "structuredContent" in result:  # some hosts show a model nothing else
+            urls = {item.uri: item.target.url for item in downloads if item.target}
+            result = {**result, "structuredContent": _with_urls(result["structuredContent"], urls)}
         return with_content(result, [text_block("\n".join(lines))])
 
 
@@ -92,7 +99,7 @@ def elicit(invitations: Mapping[str, Invitation]) -> JSON:
     requests = {
         key: {
             "method": "elicitation/create",
-            "params": {"mode": "url", "message": f"Upload {item.argument} ({_terms(item.rule)}).", "url": item.url},
+            "params": {"mode": "url", "message": f'Upload a file for "{item.argument}".', "url": item.url},
         }
         for key, item in invitations.items()
     }
@@ -110,24 +117,43 @@ def check_answers(answers: JSON) -> None:
 
 def awaiting_upload(tool: str, invitations: Sequence[Invitation]) -> JSON:
     """The result for a host that cannot open a link itself. Its text alone is enough for a model to follow."""
-    lines = ["awaiting_upload: the tool has not run yet, because it needs a file."]
+    lines = ["awaiting_upload: the tool has not run yet. Upload each file below, then call again."]
     uploads = []
     for item in invitations:
-        curl = f"curl -sS --fail-with-body -F file=@PATH {shlex.quote(item.url)}"
+        # Without the inner quotes, curl reads a comma or a semicolon in the path as its own syntax.
+        curl = f"""curl -sS --fail-with-body -F 'file=@"PATH"' {shlex.quote(item.url)}"""
         expires = write_time(item.expires)
         uploads.append(
             {"argument": item.argument, "url": item.url, "curl": curl, "handle": item.handle, "expiresAt": expires}
         )
         lines += [
-            f"\nFor {item.argument} ({_terms(item.rule)}), before {expires}, either ask the user to open this link:",
-            item.url,
-            "or, if you can run commands and have the file, run this with its path in place of PATH:",
+            f"\nArgument {item.argument} takes one file ({_terms(item.rule)}), until {expires}.",
+            "If you can run commands and have the file, run this with the file's absolute path in place of PATH:",
             curl,
-            f"Its handle is {item.handle}",
+            "Otherwise give the user this link, exactly as it is, and wait until they say that they have uploaded:",
+            item.url,
+            f"Handle for {item.argument}: {item.handle}",
         ]
-    lines.append(f"\nAfter the upload, call {tool} again with the same arguments, and each handle as its file's value.")
-    structured = {"status": "awaiting_upload", "uploads": uploads}
-    return {"content": [text_block("\n".join(lines))], "structuredContent": structured, "isError": False}
+    then = (
+        f"After the upload, call {tool} again with each handle as its argument's value, and the other arguments "
+        f'unchanged. Do not give "{ASK}" again: that would start over with a new link.'
+    )
+    return {
+        "content": [text_block("\n".join([*lines, "", then]))],
+        "structuredContent": {"status": "awaiting_upload", "uploads": uploads, "instructions": f"{HOW} {then}"},
+        "isError": False,
+    }
+
+
+def _with_urls(value: Any, urls: Mapping[str | None, str | None]) -> Any:
+    """A copy in which each returned file has its link beside its URI."""
+    if isinstance(value, list):
+        return [_with_urls(item, urls) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if url := urls.get(str(value.get("uri"))):
+        return {**value, "url": url}
+    return {name: _with_urls(item, urls) for name, item in value.items()}
 
 
 def _terms(rule: Rule) -> str:
