@@ -2,9 +2,11 @@
 
 import json
 import logging
+import ssl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -24,6 +26,7 @@ from mcp_files.redaction import printable, quotable
 from .call_inputs import Values, typed
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+TIMEOUT = httpx2.Timeout(30, read=None)  # a tool takes as long as it takes, and the user can interrupt it
 
 
 @dataclass(repr=False)
@@ -41,14 +44,22 @@ class Request:
     legacy: bool
     as_json: bool
 
+    @cached_property
+    def trust(self) -> ssl.SSLContext:
+        context = httpx2.create_ssl_context()
+        if self.ca_file:
+            context.load_verify_locations(self.ca_file)
+        return context
+
 
 async def run(request: Request) -> int:
     """The exit status."""
     logging.getLogger("mcp").addHandler(logging.NullHandler())  # each failure gets one sentence below instead
+    statuses: list[int] = []
     connected = False
     try:
         with _progress_bars() as on_progress:
-            async with _client(request, on_progress) as client:
+            async with _http(request, statuses) as http, _client(request, http, on_progress) as client:
                 connected = True
                 arguments = typed(await client.input_schema(request.tool), request.arguments)
                 result = await client.call_tool(request.tool, arguments)
@@ -60,11 +71,21 @@ async def run(request: Request) -> int:
         raise error
     if isinstance(error, DownloadFailed):
         _show(error.result, request.as_json)
-    click.echo(f"Error: {_explain(error, connected)}", err=True)
+    click.echo(f"Error: {_explain(error, connected, statuses)}", err=True)
     return 1 if connected else 2
 
 
-def _client(request: Request, on_progress: Callable[[Transfer], None] | None) -> Client:
+def _http(request: Request, statuses: list[int]) -> httpx2.AsyncClient:
+    """The SDK's errors leave out the HTTP status, which is what explains a wrong URL or a missing token."""
+
+    async def note(response: httpx2.Response) -> None:
+        statuses.append(response.status_code)
+
+    hooks = {"response": [note]}
+    return httpx2.AsyncClient(headers=request.headers, verify=request.trust, timeout=TIMEOUT, event_hooks=hooks)
+
+
+def _client(request: Request, http: httpx2.AsyncClient, on_progress: Callable[[Transfer], None] | None) -> Client:
     async def answer(context: object, params: Any) -> ElicitResult:
         fields = params.requested_schema.get("properties", {})
         answers = {name: values for name, values in request.answers.items() if name in fields}
@@ -75,10 +96,6 @@ def _client(request: Request, on_progress: Callable[[Transfer], None] | None) ->
 
     # The user named this host, so its own targets are trusted wherever it is.
     host = urlsplit(request.server).hostname or "" if isinstance(request.server, str) else ""
-    trust = None
-    if request.ca_file:
-        trust = httpx2.create_ssl_context()
-        trust.load_verify_locations(request.ca_file)
     client = Client(
         request.server,
         dialect=request.dialect,
@@ -86,8 +103,8 @@ def _client(request: Request, on_progress: Callable[[Transfer], None] | None) ->
         save_to=request.save_to,
         on_progress=on_progress,
         send_digest=request.digest,
-        headers=request.headers,
-        ssl_context=trust,
+        http_client=http,
+        ssl_context=request.trust,
         mode="legacy" if request.legacy else "auto",
         elicitation_callback=answer,
         elicitation_capabilities=ElicitationCapability(),  # forms only
@@ -142,12 +159,15 @@ def _innermost(error: BaseException) -> BaseException:
     return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
-def _explain(error: BaseException, connected: bool) -> str:
+def _explain(error: BaseException, connected: bool, statuses: list[int]) -> str:
     if isinstance(error, TransferError):
         return str(error)
     if connected:
         code = f" with error {error.code}" if isinstance(error, MCPError) else ""
         return f"The call failed{code}: {quotable(str(error))}"
+    if statuses and statuses[-1] >= 400:
+        hint = "Give a credential with --header." if statuses[-1] in (401, 403) else "Is that its MCP address?"
+        return f"The server answered with HTTP {statuses[-1]}. {hint}"
     if isinstance(error.__cause__, httpx2.ConnectError):
         error = error.__cause__
     hint = ". Name its authority with --ca-file." if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""

@@ -62,7 +62,19 @@ def takes_object(schema: JSON) -> bool:
 
 
 def takes_uri(schema: JSON) -> bool:
-    return _has_type(schema, "string")
+    return _has_type(schema, "string") and schema.get("format") == "uri"
+
+
+def without_misplaced_markers(schema: JSON) -> JSON:
+    """A marker on anything else is a mere annotation, and its field an ordinary one."""
+
+    def judge(marked: JSON) -> JSON:
+        if takes_object(marked) or takes_uri(marked):
+            return marked
+        return without_misplaced_markers({keyword: value for keyword, value in marked.items() if keyword != MARKER})
+
+    rewritten: JSON = rewrite_markers(schema, judge)
+    return rewritten
 
 
 def requires(schema: JSON, name: str) -> bool:
@@ -89,7 +101,7 @@ def schema_with_handles(schema: JSON) -> JSON:
         ]
         return {"type": "string", "description": " ".join(str(sentence) for sentence in sentences if sentence)}
 
-    rewritten: JSON = rewrite_markers(schema, handle)
+    rewritten: JSON = rewrite_markers(without_misplaced_markers(schema), handle)
     return rewritten
 
 

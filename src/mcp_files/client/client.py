@@ -2,8 +2,8 @@
 
 import os
 import ssl
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -73,7 +73,7 @@ class Client(mcp.Client):
         self._peer = Peer(self.dialect)
         allow = Allowlist([self.allow] if isinstance(self.allow, str) else self.allow)
         self._http = Http(self.policy, allow, self.ssl_context, self.on_progress)
-        self._vantage = Vantage(self.server if isinstance(self.server, str) else None, allow=allow)
+        self._vantage = Vantage(str(httpx2.URL(self.server)) if isinstance(self.server, str) else None, allow=allow)
         self._listing = anyio.Lock()
         middleware = Middleware(self._peer, self._new_call)
         self.middleware = [*(self.middleware or ()), middleware, NotificationFilter(middleware.filter_notification)]
@@ -115,7 +115,7 @@ class Client(mcp.Client):
         with ExitStack() as cleanup:
             if arguments:
                 arguments = await self._prepare(call, name, arguments, handles, cleanup)
-            with during(call):
+            with during(call), _bare_transfer_errors():
                 plain = await super().call_tool(name, arguments, read_timeout_seconds, progress_callback, **options)
         result = ToolResult.model_construct(plain.model_fields_set, **vars(plain))
         if not result.is_error:
@@ -137,7 +137,7 @@ class Client(mcp.Client):
         ]
 
     async def input_schema(self, name: str) -> JSON:
-        """A tool's schema as the server lists it. The server is asked only about a tool that is new to the client."""
+        """A tool's schema. The server is asked only about a tool that is new to the client."""
         if name not in self._peer.schemas:
             async with self._listing:  # so that simultaneous first calls share one listing
                 if name not in self._peer.schemas:
@@ -206,3 +206,14 @@ class Client(mcp.Client):
             except Failure as failure:
                 problem = str(failure)
         raise TransferError(f"{problem.rstrip('.')}.")
+
+
+@contextmanager
+def _bare_transfer_errors() -> Iterator[None]:
+    """The SDK runs callbacks in a task group, which wraps what `fill_form` raises."""
+    try:
+        yield
+    except ExceptionGroup as group:
+        if len(group.exceptions) > 1 or not isinstance(group.exceptions[0], TransferError):
+            raise
+        raise group.exceptions[0] from None

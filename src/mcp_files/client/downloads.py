@@ -23,6 +23,7 @@ from mcp_files.protocol.files import FileInfo
 from mcp_files.protocol.names import safe_name
 
 GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+INFLATE_STEP = 32 * 1024
 
 
 async def fetch(http: Http, route: Route, info: FileInfo, directory: Path, limit: int) -> Path:
@@ -123,6 +124,12 @@ class _Download:
         if self._decoder is None:
             yield data
             return
+        # zlib copies what it leaves unread, so large input would cost its length squared.
+        for start in range(0, len(data), INFLATE_STEP):
+            yield from self._inflate(data[start : start + INFLATE_STEP])
+
+    def _inflate(self, data: bytes) -> Iterator[bytes]:
+        assert self._decoder is not None
         piece = b""
         while data or (len(piece) == CHUNK_SIZE and not self._decoder.eof):
             if self._decoder.eof:  # gzip allows one member after another

@@ -87,7 +87,7 @@ class Call:
         draft = _asks_for_upload(result)
         if draft is None:
             return result
-        if self._asked:
+        if self._asked and (draft.asks_once or not self.pending):
             raise ToolNotRun("The server asked for uploads a second time in one call")
         if draft not in self.drafts:
             raise ToolNotRun(f"The server asked for an upload in {draft.name}, which this client is not speaking")
@@ -120,6 +120,8 @@ class Call:
 
         try:
             targets = draft.read_upload_request(request, self.pending) or {}
+            for file_id in self.pending.keys() - targets.keys():
+                del completed[file_id]
             await run_all([partial(upload, file_id, self.route(draft, target)) for file_id, target in targets.items()])
         except (Violation, Failure) as error:
             return f"The upload failed: {error}"

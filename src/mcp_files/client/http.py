@@ -123,9 +123,10 @@ class Http:
         credential = {"Authorization": authorization} if target.include and authorization else {}
         return Route(target, url, host, target.headers | credential, self._pool(proxy, checked))
 
-    async def attempt(self, work: Callable[[], T]) -> T:
+    async def attempt(self, work: Callable[[], T], made: int = 0) -> T:
         """Run `work` in a thread, and again after each failure that allows it, within the policy's bounds."""
-        made = 0
+        if made == self.policy.attempts:
+            raise Failure(f"the server asked for it again after {made} attempts")
         with anyio.move_on_after(self.policy.max_seconds):
             while True:
                 made += 1

@@ -4,7 +4,7 @@ from typing import Any
 
 from mcp import ClientSession
 
-from mcp_files.client.arguments import requires, takes_object
+from mcp_files.client.arguments import requires, takes_object, without_misplaced_markers
 from mcp_files.client.errors import Failure
 from mcp_files.protocol.dialects import DRAFTS, EARLIER, MERGED, SEP
 from mcp_files.protocol.dialects.base import Support, member
@@ -52,7 +52,7 @@ class Peer:
         tools = listing.get("tools")
         for tool in tools if isinstance(tools, list) else []:
             if isinstance(member(tool, "name"), str) and isinstance(tool.get("inputSchema"), dict):
-                self.schemas[tool["name"]] = tool["inputSchema"]
+                self.schemas[tool["name"]] = without_misplaced_markers(tool["inputSchema"])
 
     def draft_for(self, schema: JSON) -> tuple[Draft, Support]:
         """The draft in which to send files to a tool.

@@ -12,7 +12,7 @@ from pydantic import PrivateAttr
 
 from mcp_files.client.errors import DownloadFailed, Failure
 from mcp_files.protocol.dialects import DRAFTS
-from mcp_files.protocol.dialects.base import member, text_block
+from mcp_files.protocol.dialects.base import blocks_of, member, text_block
 from mcp_files.protocol.errors import JSON, Violation
 from mcp_files.protocol.files import FileInfo, present
 from mcp_files.redaction import quotable
@@ -70,7 +70,7 @@ def plain_tool_result(result: JSON) -> JSON:
         result = draft.strip_downloads(result)
     content = [
         text_block(_reference(block.get("file"))) if member(block, "type") == "file" else block
-        for block in result["content"]
+        for block in blocks_of(result)
     ]
     return {**result, "content": content}
 

@@ -40,7 +40,9 @@ class Sender:
             (objects if as_object else uris).append(await self._open(slot, as_object, cleanup))
         if objects:
             draft, support = self.peer.draft_for(schema)
-            inline = choose_inline(objects, support, self.policy.max_inline_bytes)
+            # While the draft is in doubt, an upload is the last resort: one of the two would forbid it.
+            preferred = self.policy.max_inline_bytes if len(self.peer.drafts) == 1 else support.max_inline
+            inline = choose_inline(objects, support, preferred)
         described = {file.slot.label: file.source.info for file in objects + uris}
         if described and self.approve and not await self.approve(tool, described):
             raise Failure("Sending the files was not approved")

@@ -50,6 +50,8 @@ class Source:
     """A file that can be read more than once, and that must stay as it was when it was described."""
 
     def __init__(self, content: Path | IO[bytes], name: str | None, mime_type: str | None) -> None:
+        self.attempts = 0
+        """At sending it, over all the rounds of its call."""
         self._content = content
         with self._open() as stream:
             self._start = stream.tell()

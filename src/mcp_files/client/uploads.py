@@ -26,6 +26,7 @@ async def send(http: Http, route: Route, source: Source) -> None:
         yield tail
 
     def attempt() -> None:
+        source.attempts += 1
         route.check_fresh()
         http.report(transfer, 0)
         with route.request(headers, body()) as response:
@@ -35,4 +36,4 @@ async def send(http: Http, route: Route, source: Source) -> None:
         if transfer.done < source.size:
             raise Failure(f"{route.host} answered {response.status}, but hung up before it had the whole file")
 
-    await http.attempt(attempt)
+    await http.attempt(attempt, made=source.attempts)

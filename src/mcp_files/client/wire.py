@@ -69,8 +69,8 @@ class Middleware:
         result = await call.round(params, send)
         if result.get("resultType", "complete") != "complete":
             return result
-        call.result = result if isinstance(result.get("content"), list) else {**result, "content": []}
-        return plain_tool_result(call.result)
+        call.result = result
+        return plain_tool_result(result)
 
 
 @asynccontextmanager

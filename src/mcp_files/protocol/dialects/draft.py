@@ -19,6 +19,8 @@ class Draft(Dialect):
     always_digest: bool
     always_once: bool
     """Whether even a tool that is safe to run twice takes each retry once."""
+    asks_once: bool
+    """Whether a logical call has one upload request at most, which lists every file."""
     declaration: JSON
     """The settings of a client that can do everything."""
 

@@ -36,6 +36,7 @@ class Earlier(Draft):
     has_forms = False
     always_digest = True
     always_once = True
+    asks_once = False
     declaration = {}  # noqa: RUF012
     error_codes = MappingProxyType({Reason.INVALID_STATE: INVALID_PARAMS, Reason.STATE_EXPIRED: INVALID_PARAMS})
 
@@ -66,7 +67,9 @@ class Earlier(Draft):
         files = read_members(request.get("params"), {"files": list}, {}, closed=False)["files"]
         ids = [read_members(value, {"fileId": str}, {}, closed=False)["fileId"] for value in files]
         targets = [read_target(value, "PUT") for value in files]
-        return match_targets(list(zip(ids, targets, strict=True)), file_ids, result)
+        # A round may ask for only some of the files.
+        listed = [file_id for file_id in file_ids if file_id in ids or not ids]
+        return match_targets(list(zip(ids, targets, strict=True)), listed, result)
 
     def read_outcomes(self, responses: JSON, file_ids: Collection[str]) -> bool:
         answer = responses.get(REQUEST_KEY)

@@ -25,6 +25,7 @@ class Merged(Draft):
     needs_url = False
     always_digest = False
     always_once = False
+    asks_once = True
     declaration = {"upload": {}, "download": {}}  # noqa: RUF012
     error_codes = MappingProxyType(
         {
