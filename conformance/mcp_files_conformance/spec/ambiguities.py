@@ -1,4 +1,4 @@
-"""The places where a text is unclear, read from `spec/ambiguities/`. notes/ambiguities.md describes the fields."""
+"""The places where a text is unclear, read from `spec/ambiguities/`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,6 +21,25 @@ REPORTERS = {
 
 
 @dataclass(frozen=True, kw_only=True)
+class Choice:
+    """One decision that an ambiguity leaves to a server or a client."""
+
+    name: str
+    """The id of the probe that shows it, less the dialect: `role/words`."""
+    question: str
+    readings: Mapping[str, str] = field(hash=False)
+    """What each reading means, by the name that the probe reports."""
+    ours: str
+    """The reading of the reference."""
+    unprobed: str | None = None
+    """Why it has no probe."""
+
+    @property
+    def role(self) -> str:
+        return self.name.partition("/")[0]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Ambiguity:
     label: str
     aliases: tuple[str, ...] = ()
@@ -31,25 +50,34 @@ class Ambiguity:
     reporter: str
     title: str
     question: str
-    readings: Mapping[str, str] = field(hash=False)
-    """What each reading means, by `role/name`. A probe of that role reports the name."""
-    ours: tuple[str, ...]
-    """The readings that the reference takes with its default settings."""
+    choices: tuple[Choice, ...]
     why: str
+    """The reason for our readings."""
     clashes: tuple[tuple[str, str], ...] = ()
-    """Pairs of a client's reading and a server's that cannot work together."""
+    """What a client and a server do that cannot work together: each a key of some `readings`, or a sentence."""
     settled: str | None = None
     """How a later text answers it."""
     fix: str
     requirements: tuple[str, ...] = ()
-    unprobed: str | None = None
-    """Why it has no probe."""
     tests: tuple[str, ...] = ()
     """Tests that pin our choice, as `path::function`."""
 
     @property
     def labels(self) -> tuple[str, ...]:
         return (self.label, *self.aliases)
+
+    @property
+    def readings(self) -> dict[str, str]:
+        """What each reading of each choice means, by `role/words/reading`."""
+        return {f"{it.name}/{name}": meaning for it in self.choices for name, meaning in it.readings.items()}
+
+    @property
+    def ours(self) -> list[str]:
+        return [f"{choice.name}/{choice.ours}" for choice in self.choices]
+
+    @property
+    def unprobed(self) -> list[str]:
+        return [choice.unprobed for choice in self.choices if choice.unprobed]
 
     @property
     def url(self) -> str:
@@ -76,8 +104,7 @@ def ambiguities() -> tuple[Ambiguity, ...]:
 
 
 def _record(dialect: str, entry: dict[str, Any]) -> Ambiguity:
-    return Ambiguity(dialect=dialect, **{key: _frozen(value) for key, value in entry.items()})
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    members = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
+    members["choices"] = tuple(Choice(**choice) for choice in entry["choices"])
+    members["clashes"] = tuple((clash["client"], clash["server"]) for clash in entry.get("clashes", ()))
+    return Ambiguity(dialect=dialect, **members)
