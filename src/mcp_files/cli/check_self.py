@@ -26,6 +26,9 @@ from mcp_files_conformance.server.subject import Server
 
 REFERENCE_CLIENT = (sys.executable, "-m", "mcp_files.reference.client")
 UNJUDGED = (Outcome.NOT_APPLICABLE, Outcome.COULD_NOT_TEST)
+LINK_GROUPS = (LINK, "link-reference")
+SHORT_LIFETIMES = (3, 15)
+"""The second is for a machine so busy that something expired before a check was ready for it."""
 STARTUP_SECONDS = 120
 ANSWER_SECONDS = 30
 
@@ -37,20 +40,16 @@ class Configuration:
     stdio: bool = False
 
 
-USUAL = Configuration()
-SHORT_LIVED = Configuration(
-    {
-        "CREDENTIALS": "include",
-        "FORM": "true",
-        "TARGET": "path",
-        "MAX_INLINE_BYTES": 0,
-        "TARGET_LIFETIME": 3,
-        "DOWNLOAD_LIFETIME": 6,
-        "STATE_LIFETIME": 6,
-    }
-)
-FURTHER = (SHORT_LIVED, Configuration(stdio=True), Configuration({"MAX_INLINE_BYTES": 0}, stdio=True))
-"""Each gets the cases that the usual configuration gives no occasion for."""
+USUAL = Configuration({"CORS_ORIGINS": "*"})
+ON_STDIO = (Configuration(stdio=True), Configuration({"MAX_INLINE_BYTES": 0}, stdio=True))
+
+
+def short_lived(seconds: int, *, for_links: bool) -> Configuration:
+    """The other kind of target in every respect, and all that it issues expires within twice these seconds."""
+    targets = {"CREDENTIALS": "include", "FORM": "true", "TARGET": "path", "MAX_INLINE_BYTES": 0}
+    download = seconds if for_links else 2 * seconds  # A link's state lasts twice as long as a download.
+    lifetimes = {"TARGET_LIFETIME": seconds, "DOWNLOAD_LIFETIME": download, "STATE_LIFETIME": 2 * seconds}
+    return Configuration({**targets, **lifetimes})
 
 
 @asynccontextmanager
@@ -62,7 +61,9 @@ async def reference_server(draft: str = MERGED, configuration: Configuration = U
         command = [sys.executable, "-m", "mcp_files", "serve", "--dialect", draft, "--extra-fixtures"]
         command += ["--state-dir", str(Path(folder, "state"))]
         if configuration.stdio:
-            yield Setup(command=[*command, "--stdio"], environment=environment, wait=STARTUP_SECONDS)
+            yield Setup(
+                command=[*command, "--stdio"], environment=environment, wait=STARTUP_SECONDS, timeout=ANSWER_SECONDS
+            )
             return
         ready_file, log = Path(folder, "ready.json"), Path(folder, "log")
         command += ["--port", "0", "--tls", "--principals", "2", "--ready-file", str(ready_file)]
@@ -109,10 +110,29 @@ class _SelfCheck:
     proofs: dict[str, Proof] = field(default_factory=dict)
 
     async def check_server(self, draft: str, cases: Sequence[Case]) -> None:
+        """What the usual configuration gives no occasion for is tried on the others."""
         await self._run(draft, USUAL, cases)
-        left = [case for case in cases if self.results[case.id].outcome in UNJUDGED]
-        further = FURTHER if draft == MERGED else FURTHER[:2]
-        await _together(*(self._run(draft, configuration, left) for configuration in further))
+        left = self._having(UNJUDGED, cases)
+        await _together(
+            self._run_short_lived(draft, [case for case in left if case.dialect not in LINK_GROUPS], for_links=False),
+            self._run_short_lived(draft, [case for case in left if case.dialect in LINK_GROUPS], for_links=True),
+            self._run_on_stdio(draft, left),
+        )
+
+    async def _run_short_lived(self, draft: str, cases: Sequence[Case], *, for_links: bool) -> None:
+        for seconds in SHORT_LIFETIMES:
+            await self._run(draft, short_lived(seconds, for_links=for_links), cases)
+            cases = self._having([Outcome.COULD_NOT_TEST], cases) + [case for case in cases if self._is_unproven(case)]
+
+    async def _run_on_stdio(self, draft: str, cases: Sequence[Case]) -> None:
+        for configuration in ON_STDIO:
+            await self._run(draft, configuration, self._having([Outcome.NOT_APPLICABLE], cases))
+
+    def _having(self, outcomes: Collection[Outcome], cases: Sequence[Case]) -> list[Case]:
+        return [case for case in cases if self.results[case.id].outcome in outcomes]
+
+    def _is_unproven(self, case: Case) -> bool:
+        return case.id in self.proofs and self.proofs[case.id].altered.outcome is Outcome.COULD_NOT_TEST
 
     async def check_client(self, dialect: str, only: Collection[str]) -> None:
         if not any(case.dialect == dialect and is_selected(case, only) for case in all_cases("client")):
@@ -140,7 +160,7 @@ class _SelfCheck:
         if result.outcome not in UNJUDGED and (earlier is None or earlier.outcome in UNJUDGED):
             self.on_result(result)
         self.results[result.case.id] = min(
-            filter(None, [earlier, result]),
+            filter(None, [result, earlier]),
             key=lambda each: (each.outcome in UNJUDGED, WORST_FIRST.index(each.outcome)),
         )
 
@@ -157,7 +177,7 @@ async def check_self(
 ) -> tuple[list[Result], list[Proof]]:
     """The results in the suite's order and, if asked for, a proof for each."""
     run = _SelfCheck(defects, on_result)
-    groups = [*dialects, *(["link-reference"] if LINK in dialects else [])]
+    groups = [*dialects, *(LINK_GROUPS if LINK in dialects else ())]
     cases = server_cases(groups, only)
     await _together(
         run.check_server(MERGED, [case for case in cases if case.dialect != EARLIER]),

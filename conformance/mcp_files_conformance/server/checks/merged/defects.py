@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from ....http import header
 from ....model import Json, dig
@@ -110,6 +111,11 @@ def has_known_digest(hop: Hop) -> bool:
 
 def is_replay(hop: Hop) -> bool:
     return "requestState" in hop.params and hop.reply.code == INVALID_PARAMS
+
+
+def is_past_deadline(hop: Hop) -> bool:
+    issued = upload_targets(hop.issuer) if hop.issuer else []
+    return any(datetime.fromisoformat(target["expiresAt"]) < datetime.now(UTC) for target in issued)
 
 
 def quote_request(hop: Hop) -> None:
@@ -253,8 +259,8 @@ table(
     Defect("never-expires-targets", "takes an upload of any age", after=when(refused_upload, answer_with(200))),
     Defect("expires-state-with-target", "ends the state at the target's expiresAt",
            after=when(all_of(is_retry, is_refused), fail_with(INVALID_PARAMS))),
-    Defect("drops-staged-bytes-early", "deletes staged bytes after three seconds",
-           before=when(lambda hop: hop.issuer and hop.time - hop.issuer.time > 3, refuse)),
+    Defect("drops-staged-bytes-early", "deletes staged bytes at the target's expiresAt",
+           before=when(is_past_deadline, refuse)),
 
     # Downloads
     Defect("misplaces-downloads", "lists downloads beside content", after=when(download_targets, misplace_downloads)),

@@ -48,7 +48,7 @@ async def state_outlives_the_targets_deadline(server: Server) -> None:
     expect(remaining < seconds + MARGIN_SECONDS, "expiresAt within the state's lifetime", f"one in {remaining:.0f} s")
     await server.sleep(remaining + 0.1)
     reply = await retry_without_bytes(call)
-    if (datetime.now(UTC) - deadline).total_seconds() > 2 and reply.code == INVALID_PARAMS:
+    if (datetime.now(UTC) - deadline).total_seconds() > max(2, seconds / 4) and reply.code == INVALID_PARAMS:
         raise CouldNotTest("the retry came too long after expiresAt to judge; run it again")
     expect(reply.result_type, "a state that still verifies at expiresAt", reply)
 

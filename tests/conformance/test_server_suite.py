@@ -1,0 +1,153 @@
+"""The suite against the reference: no false alarm in any legal configuration, and no crash on any answer."""
+
+import itertools
+from dataclasses import replace
+
+import pytest
+
+from mcp_files.cli.check_self import Configuration, reference_server
+from mcp_files_conformance.model import MERGED, Check, Outcome
+from mcp_files_conformance.server.proxy import DEFECTS, Defect, objects_in, with_defect
+from mcp_files_conformance.server.runner import check_server
+from mcp_files_conformance.server.subject import GROUP_FIXTURES
+
+pytestmark = pytest.mark.anyio
+
+ALARMS = (Outcome.FAIL, Outcome.WARN, Outcome.HARNESS_ERROR)
+
+
+@pytest.fixture(scope="module")
+async def reference():
+    async with reference_server() as setup:
+        yield setup
+
+
+def named(findings, *outcomes):
+    return {each.case.id.rpartition("/")[2]: each.actual for each in findings.results if each.outcome in outcomes}
+
+
+@pytest.mark.parametrize(
+    ("settings", "passing"),
+    [
+        ({"MAX_INLINE_BYTES": 0}, "inline-file-is-refused-where-none-is-taken"),
+        ({"UPLOAD": "false"}, "file-without-data-is-refused-where-nothing-is-uploaded"),
+        ({"FORM": "true"}, "form-target-does-not-redirect"),
+        ({"CREDENTIALS": "include"}, "include-upload-needs-the-owners-credential"),
+        ({"TARGET": "path"}, "retry-after-the-upload-runs-the-tool"),
+    ],
+    ids=["no inline", "inline only", "form", "include", "path"],
+)
+async def test_no_false_alarm_in_another_configuration(settings, passing):
+    async with reference_server(MERGED, Configuration(settings)) as setup:
+        findings = await check_server(setup, [MERGED])
+    assert named(findings, *ALARMS) == {}
+    assert passing in named(findings, Outcome.PASS)
+    assert all("--lifetime" in reason for reason in named(findings, Outcome.COULD_NOT_TEST).values())
+
+
+@pytest.mark.parametrize(
+    ("variant", "warnings"),
+    [
+        ("ignores-optional-digests", set()),
+        ("checks-size-only-on-retry", {"target-refuses-a-body-of-another-size"}),  # Legal, but against a SHOULD.
+        ("answers-like-an-object-store", set()),
+        ("serves-downloads-once", set()),
+        ("marks-by-reference", set()),
+        ("hides-file-tools", set()),
+    ],
+)
+async def test_no_false_alarm_under_another_reading(reference, variant, warnings):
+    findings = await check_server(with_defect(reference, DEFECTS[variant]), [MERGED])
+    assert named(findings, Outcome.FAIL, Outcome.HARNESS_ERROR) == {}
+    assert set(named(findings, Outcome.WARN)) == warnings
+    assert len(named(findings, Outcome.PASS)) > 60
+
+
+def without_fixtures(setup, calls):
+    def note(hop):
+        if hop.method == "tools/call":
+            calls.append(hop.params["name"])
+
+    def hide(hop):
+        if "tools" in hop.result:
+            hop.result["tools"] = [tool for tool in hop.result["tools"] if tool["name"] not in GROUP_FIXTURES]
+
+    return with_defect(setup, Defect("no-fixtures", "is no test server", before=note, after=hide))
+
+
+async def test_no_tool_is_called_unless_it_is_named(reference):
+    calls = []
+    findings = await check_server(without_fixtures(reference, calls))
+    assert calls == []
+    assert named(findings, *ALARMS) == {}
+    assert "markers-are-well-formed" in named(findings, Outcome.PASS)
+    assert "--tool" in named(findings, Outcome.COULD_NOT_TEST)["altered-state-is-refused"]
+    assert "describe_file" in findings.candidates
+
+
+@pytest.mark.parametrize(
+    ("tool", "passing"),
+    [
+        ("echo_file", "download-matches-its-size-and-digest"),
+        ("checksum_file", "corrupted-upload-does-not-run-the-tool"),  # It is idempotent.
+        ("join_files", "duplicate-ids-are-refused"),
+        ("count_pages", "uploaded-bytes-of-another-type-are-refused"),
+        ("ask_then_save", "answers-from-before-the-upload-are-kept"),
+        ("save_then_ask", "later-state-is-verified"),
+    ],
+)
+async def test_one_named_tool_gives_a_full_report(reference, tool, passing):
+    calls = []
+    findings = await check_server(without_fixtures(replace(reference, tools=[tool]), calls), [MERGED])
+    assert set(calls) == {tool}
+    assert named(findings, *ALARMS) == {}
+    assert {passing, "retry-after-the-upload-runs-the-tool", "altered-state-is-refused"} <= set(
+        named(findings, Outcome.PASS)
+    )
+
+
+async def test_running_twice_fails_only_a_tool_that_is_known_to_be_unsafe(reference):
+    for once_only, outcome in [(False, Outcome.NOT_APPLICABLE), (True, Outcome.FAIL)]:
+        server = with_defect(replace(reference, tools=["save_files"], once_only=once_only), DEFECTS["runs-again"])
+        findings = await check_server(server, [MERGED], only=["merged.retry.consume-state"])
+        assert {each.outcome for each in findings.results} == {outcome}
+
+
+async def test_a_server_that_refuses_everything_passes_no_check_that_calls_a_tool(reference):
+    def refuse(hop):
+        if hop.method == "tools/call":
+            hop.give_tool_error("Unknown tool")
+
+    server = with_defect(replace(reference, tools=["echo_file"]), Defect("refuses", "", before=refuse))
+    findings = await check_server(server, [MERGED])
+    assert set(named(findings, Outcome.PASS)) == {
+        "extension-is-advertised",
+        "markers-are-well-formed",
+        "marked-schemas-require-the-file-shape",
+        "undeclared-client-gets-no-file-tool-without-a-variant",
+        "every-message-fits-its-schema",
+    }
+
+
+@pytest.mark.parametrize("junk", [None, -7, "x", [None], {"a": []}], ids=repr)
+async def test_answers_of_the_wrong_shape_are_no_error_of_the_harness(reference, junk):
+    counter = itertools.count()
+
+    def garble(hop):
+        members = [(found, name) for found in objects_in(hop.result) for name in found]
+        if hop.method == "tools/call" and members and (turn := next(counter)) > 40:  # The controls come first.
+            found, name = members[turn % len(members)]
+            found[name] = junk
+
+    findings = await check_server(with_defect(reference, Defect("garbles", "", after=garble)), [MERGED])
+    assert named(findings, Outcome.HARNESS_ERROR) == {}
+    assert any(isinstance(each.case, Check) and each.outcome is Outcome.FAIL for each in findings.results)
+
+
+async def test_stdio():
+    async with reference_server(MERGED, Configuration(stdio=True)) as setup:
+        findings = await check_server(setup, [MERGED])
+    assert named(findings, Outcome.FAIL, Outcome.HARNESS_ERROR) == {}
+    assert {"inline-file-is-accepted", "stdio-targets-are-urls-without-credentials"} <= set(
+        named(findings, Outcome.PASS)
+    )
