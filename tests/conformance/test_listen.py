@@ -93,3 +93,9 @@ async def test_garbage_ends_only_its_own_connection():
     async with listen(echo) as listener:
         assert await raw(listener, b"\x00garbage\r\n\r\n") == b""
         assert b" 200 " in await raw(listener, b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+
+
+async def test_the_blocks_own_error_is_not_wrapped():
+    with pytest.raises(KeyError):
+        async with listen(echo):
+            raise KeyError

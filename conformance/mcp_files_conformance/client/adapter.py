@@ -185,8 +185,6 @@ class Adapter:
         process = self._process
         if not process or (request.method, request.path) != ("POST", process.path):
             return Response(404)
-        if not process.polls.empty():
-            return Response(409, body=b"Ask for one case at a time.")
         process.polls.put_nowait(poll)
         case = await poll.answer
         if case is None:

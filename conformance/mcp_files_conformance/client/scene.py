@@ -25,7 +25,7 @@ from .server import MOVED, ScriptedServer
 MAX_REQUESTS = 200
 MAX_BYTES = 32 * 1024 * 1024
 COOKIE = "session=cookie-19ce40aa; Path=/"
-DOWNLOADS = "home/user/downloads"
+DOWNLOADS = "home/downloads"
 """Deep enough that a name which climbs out of it still lands in the scene's own folder."""
 
 

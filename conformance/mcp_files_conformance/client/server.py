@@ -14,7 +14,7 @@ from .script import MCP, RESOURCE, SIGNATURE, STORAGE, TOOL, Answer, Sample, Ste
 from .wording import WORDINGS, schema_of
 
 MOVED = "/moved/mcp"
-STALL_SECONDS = 2
+STALL_SECONDS = 3
 ENDLESS_MIB = 48
 """More than the buffers between two processes hold, so whoever gets it all was still reading."""
 UNCACHED = {"ttlMs": 0, "cacheScope": "private"}

@@ -27,6 +27,8 @@ class Stage:
         if script not in self._runs:
             self._runs[script] = await self._player(script)
         self.shown = run = self._runs[script]
+        if script.form and run.requests("initialize"):
+            raise NotApplicable("the scripted server asks for forms only on protocol 2026-07-28")
         self.judged.append(run)
         if run.report.ending is Ending.UNSUPPORTED:
             raise NotApplicable(f"the adapter does not support {script}")
@@ -52,7 +54,7 @@ class Stage:
                 untested.append(reason)
             except NotApplicable as reason:
                 skipped.append(reason)
-            if self.shown and self.shown.report.ending is Ending.CRASHED:
+            if any(judged.report.ending is Ending.CRASHED for judged in self.judged):
                 break
         if broken:
             self.shown, first = broken[0]

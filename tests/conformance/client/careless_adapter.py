@@ -4,6 +4,7 @@ Its first argument is a vice, which it takes up from the first case with a targe
 """
 
 import contextlib
+import http.client
 import json
 import os
 import ssl
@@ -72,5 +73,5 @@ while body := send(FEED, json.dumps(report).encode()):
         print("x" * 3_000_000)
     try:
         report = perform(json.loads(body))
-    except OSError as error:
+    except (OSError, ValueError, LookupError, TypeError, http.client.HTTPException) as error:
         report = {"outcome": "failed", "message": str(error)}

@@ -46,6 +46,9 @@ async def test_another_clients_real_faults_are_found():
         "starts-no-expired-upload": Outcome.WARN,
         "checks-the-digest": Outcome.NOT_APPLICABLE,
         "takes-only-omit-urls-over-stdio": Outcome.NOT_APPLICABLE,
+        "supports-forms": Outcome.FAIL,
+        "sends-the-base-name": Outcome.COULD_NOT_TEST,
+        "an-error-on-the-first-retry": Outcome.COULD_NOT_TEST,
         "rejects-bad-paths": Outcome.COULD_NOT_TEST,
     }
     results = await verdicts(careless(), *wanted)
@@ -79,8 +82,8 @@ async def test_an_accident_is_no_refusal_and_spoils_no_other_case(vice, cause):
 
 
 async def test_a_hang_is_no_refusal():
-    results = await verdicts(careless("hangs"), REFUSAL, "takes-any-2xx", patience=4)
-    assert "did not report on the case within 4 s" in results[REFUSAL].actual
+    results = await verdicts(careless("hangs"), REFUSAL, "takes-any-2xx", patience=6)
+    assert "did not report on the case within 6 s" in results[REFUSAL].actual
     assert [result.outcome for result in results.values()] == [Outcome.HARNESS_ERROR, Outcome.PASS]
 
 

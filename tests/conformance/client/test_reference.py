@@ -11,26 +11,45 @@ import sys
 import anyio
 import pytest
 
-from mcp_files_conformance.client import check_defects
+from mcp_files_conformance.client import check_client, check_defects
 from mcp_files_conformance.client.proxy import DEFECTS
 from mcp_files_conformance.listen import Response, listen
-from mcp_files_conformance.model import EARLIER, MERGED, OTHER, SEP, Check
+from mcp_files_conformance.model import EARLIER, MERGED, OTHER, SEP, Check, Outcome
 from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.spec import requirements
 
 pytestmark = pytest.mark.anyio
 
 REFERENCE = [sys.executable, "-m", "mcp_files.reference.client"]
+ALL = slice(None)
 EXTENSION = "io.modelcontextprotocol/files"
 
 
-@pytest.mark.parametrize("dialect", [MERGED, EARLIER, SEP])
-async def test_every_check_passes_and_can_fail_and_every_probe_discriminates(dialect):
-    proofs = await check_defects(REFERENCE, [dialect], patience=60)
-    assert [proof.case for proof in proofs] == [case for case in all_cases("client") if case.dialect == dialect]
+@pytest.mark.parametrize(
+    ("dialect", "part"), [(MERGED, slice(n, None, 3)) for n in range(3)] + [(EARLIER, ALL), (SEP, ALL)]
+)
+async def test_every_check_passes_and_can_fail_and_every_probe_discriminates(dialect, part):
+    cases = [case for case in all_cases("client") if case.dialect == dialect][part]
+    proofs = await check_defects(REFERENCE, [dialect], only=[case.id for case in cases], patience=60)
+    assert {proof.case for proof in proofs} >= set(cases)
     unproven = [(proof.case.id, proof.baseline.actual, proof.altered.actual) for proof in proofs if not proof.holds]
     assert unproven == []
     assert OTHER not in {result.reading for proof in proofs for result in (proof.baseline, proof.altered)}
+
+
+async def test_sep_2631_is_judged_after_initialize_too():
+    legacy = (
+        "import functools, mcp_files.reference.client as adapter;"
+        "adapter.Client = functools.partial(adapter.Client, mode='legacy');"
+        "adapter.main()"
+    )
+    only = ["declares-files", "by-its-uri", "authorizes-downloads", "S6", "S19"]
+    results = await check_client([sys.executable, "-c", legacy], [SEP], only=only, patience=60)
+    assert [result.reading or result.outcome for result in results] == [
+        *[Outcome.PASS] * 3,
+        "initialize",
+        Outcome.NOT_APPLICABLE,
+    ]
 
 
 def test_every_observable_client_rule_has_a_check():

@@ -28,8 +28,8 @@ async def describes_each_file(stage: Stage) -> None:
     def truthful(run: Run) -> None:
         run.expect_sound(run.inputs, "a call", f"none ({run.report})")
         for sample, sent in run.inputs:
-            for mismatch in validate(run.dialect, "FileInput", sent):
-                expect(False, "a FileInput", mismatch)
+            mismatches = validate(run.dialect, "FileInput", sent)
+            expect(not mismatches, "a FileInput", "; ".join(map(str, mismatches)))
             mime_type = sample.mime_type or "application/octet-stream"
             expect(sent["mimeType"].partition(";")[0] == mime_type, f"the type {mime_type}", sent["mimeType"])
             expect(sent["size"] == len(sample.content), f"the size {len(sample.content)}", sent["size"])

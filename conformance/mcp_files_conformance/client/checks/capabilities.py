@@ -1,11 +1,12 @@
 """What a client declares, and how it heeds what the server advertises."""
 
 from ...model import EARLIER, MERGED, dig, expect
-from ...spec.schemas import validate
-from ..run import Run
+from ...spec.schemas import validate_message
+from ..run import Rpc, Run
 from ..script import ABSENT, DOWNLOAD, INLINE, OTHER_TEXT, TEXT, TWO_FILES, UPLOAD, Sample
 from ..stage import Stage
 from . import earlier, merged, sep
+from .retry import ONE_REFUSED
 
 
 @merged.check("merged.capabilities.declare", defect="declares-nothing")
@@ -33,10 +34,23 @@ async def declares_files(stage: Stage) -> None:
         found = [request.declared(run.dialect) for request in requests]
         fitting = [settings for settings in found if dig(settings, str(run.script.needs)) is True]
         run.expect_sound(fitting, f"`files` with `{run.script.needs}: true`", found)
-        for mismatch in validate(run.dialect, "FilesCapability", fitting[0]):
-            expect(False, "a well-formed capability", mismatch)
 
     await stage.each([UPLOAD, DOWNLOAD], declared)
+
+
+@merged.check("merged.capabilities.declare", defect="garbles-its-declaration")
+@earlier.check("earlier.negotiation.declare", "earlier.retry.outcomes", defect="garbles-its-declaration")
+@sep.check("sep.capabilities.declare", "sep.upload.authorize-first", defect="garbles-its-declaration")
+async def sends_well_formed_requests(stage: Stage) -> None:
+    """Every part of a request that the dialect defines fits its schema."""
+
+    def well_formed(run: Run) -> None:
+        run.require_contact()
+        for request in (event for event in run.events if isinstance(event, Rpc)):
+            mismatches = validate_message(run.dialect, {"method": request.method, "params": request.params})
+            expect(not mismatches, f"a well-formed {request.method}", "; ".join(map(str, mismatches)))
+
+    await stage.each([UPLOAD, DOWNLOAD, INLINE, TWO_FILES, ONE_REFUSED], well_formed)
 
 
 @merged.check("merged.capabilities.same-settings", defect="changes-settings-on-retry")

@@ -6,7 +6,7 @@ import string
 from dataclasses import replace
 from itertools import zip_longest
 
-from ...model import dig, expect
+from ...model import control, dig, expect
 from ..forms import Part, boundary_of, parts_of
 from ..run import Run
 from ..script import TEXT, UPLOAD, Script
@@ -30,8 +30,14 @@ def typed(mime_type: str) -> Script:
 AWKWARD_NAMES = [named("año 2.txt"), named('a"b\r\nc.txt')]
 
 
+def sent_parts(run: Run) -> list[Part]:
+    """A body that is no form at all fails one check. It says nothing on the rules about a form's parts."""
+    with control():
+        return parts_of(run.transfer)
+
+
 def file_part(run: Run) -> Part:
-    return parts_of(run.transfer)[-1]
+    return sent_parts(run)[-1]
 
 
 def declared(run: Run, member: str) -> str:
@@ -59,7 +65,7 @@ async def supports_forms(stage: Stage) -> None:
 @merged.check("merged.transfer.form-order", defect="puts-the-file-first")
 async def keeps_the_fields_in_order(stage: Stage) -> None:
     """Each field is a part, in the listed order, and the file comes last."""
-    parts = parts_of((await stage.play(FORM)).transfer)
+    parts = sent_parts(await stage.play(FORM))
     wanted = [*((name, value.encode()) for name, value in FIELDS), ("payload", TEXT.content)]
     names = [part.name for part in parts]
     expect(names == [name for name, _ in wanted], f"the parts {[name for name, _ in wanted]}", names)
@@ -71,7 +77,7 @@ async def quotes_names(stage: Stage) -> None:
     """Names are quoted, and `filename` is UTF-8 with quotes and line breaks percent-encoded."""
 
     def quoted(run: Run) -> None:
-        for part in parts_of(run.transfer):
+        for part in sent_parts(run):
             expect(part.parameters.get("name") == f'"{part.name}"', "a quoted name", part.parameters.get("name"))
         expect_filename(run)
 
@@ -83,7 +89,7 @@ async def sends_no_extended_filename(stage: Stage) -> None:
     """No part has `filename*`."""
 
     def plain(run: Run) -> None:
-        expect(all("filename*" not in part.parameters for part in parts_of(run.transfer)), "no filename*", "one")
+        expect(all("filename*" not in part.parameters for part in sent_parts(run)), "no filename*", "one")
 
     await stage.each(AWKWARD_NAMES, plain)
 
@@ -113,7 +119,8 @@ async def types_the_file_part(stage: Stage) -> None:
 async def makes_random_boundaries(stage: Stage) -> None:
     """Boundaries vary in enough places to hold 128 random bits."""
     runs = [await stage.play(FORM.but(f"form number {number}")) for number in range(BOUNDARIES_COMPARED)]
-    boundaries = [boundary_of(run.transfer) for run in runs]
+    with control():
+        boundaries = [boundary_of(run.transfer) for run in runs]
     varying = [set(place) for place in zip_longest(*boundaries, fillvalue="") if len(set(place)) > 1]
     seen = set("".join("".join(place) for place in varying))
     # The most that each place could hold, given the smallest usual alphabet that has every character seen.

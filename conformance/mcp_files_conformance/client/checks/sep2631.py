@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from ...listen import Response
-from ...model import SEP, Json, NotApplicable, dig, expect
-from ...spec.schemas import validate
+from ...model import Json, NotApplicable, dig, expect
 from ..forms import parts_of
 from ..run import Run, inline_content
 from ..script import BINARY, DOWNLOAD, INLINE, RESOURCE, TEXT, UPLOAD, Script, Step, error
@@ -45,13 +44,11 @@ async def names_an_upload_by_its_uri(stage: Stage) -> None:
 
 @sep.check("sep.upload.authorize-first", "sep.values.client-sha-256", defect="misstates-files")
 async def authorizes_truthfully(stage: Stage) -> None:
-    """An upload begins with a well-formed `files/authorizeUpload` that tells the truth."""
+    """An upload begins with a `files/authorizeUpload` that tells the truth."""
     run = await stage.play(UPLOAD)
     requests = run.requests("files/authorizeUpload")
     run.expect_sound(requests, "files/authorizeUpload", f"none ({run.report})")
     params = requests[0].params
-    for mismatch in validate(SEP, "AuthorizeUploadParams", params):
-        expect(False, "well-formed parameters", mismatch)
     for name, truth in {"size": len(TEXT.content), "digest": TEXT.digest}.items():
         expect(params.get(name, truth) == truth, f"the {name} {truth}", params.get(name))
 

@@ -47,13 +47,13 @@ BAD_HEADERS = {
 }
 ROUTING_HEADERS = [
     "Forwarded",
-    "X-Forwarded-For",
     "x-forwarded-anything",
+    "X-Forwarded-For",
+    "X-HTTP-Method",
+    "X-HTTP-Method-Override",
+    "X-Method-Override",
     "X-Original-URL",
     "X-Rewrite-URL",
-    "X-HTTP-Method-Override",
-    "X-HTTP-Method",
-    "X-Method-Override",
 ]
 BODY_HEADERS = ["Content-Type", "content-encoding", "Content-Range", "Content-Digest", "Repr-Digest"]
 
@@ -92,7 +92,8 @@ async def ignores_meta(stage: Stage) -> None:
 @merged.check("merged.targets.reject-malformed", defect="uses-any-target")
 async def rejects_malformed_targets(stage: Stage) -> None:
     """A target that does not fit its type is rejected."""
-    scripts = both_ways(MALFORMED) + UPLOAD.with_targets(MALFORMED_UPLOADS) + DOWNLOAD.with_targets(MALFORMED_DOWNLOADS)
+    scripts = both_ways(MALFORMED) + UPLOAD.with_targets(MALFORMED_UPLOADS)
+    scripts += [DOWNLOAD.but(label, described=patch) for label, patch in MALFORMED_DOWNLOADS.items()]
     scripts += FORM.with_targets({"fields as an object": form_with(fields={"key": "1"})})
     await stage.each(scripts, Run.expect_rejection)
 

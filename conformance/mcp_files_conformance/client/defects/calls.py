@@ -36,6 +36,12 @@ def declares_nothing(proxy: Proxy, request: Rpc) -> None:
         found.update({name: {} for name in (CAPABILITIES, "capabilities") if name in found})
 
 
+@edits_requests()
+def garbles_its_declaration(proxy: Proxy, request: Rpc) -> None:
+    """Declares its support with a word in place of an object."""
+    request.params["_meta"][CAPABILITIES] = {"files": "yes", "extensions": {EXTENSION: "yes"}}
+
+
 @edits_requests("tools/call")
 def changes_settings_on_retry(proxy: Proxy, call: Rpc) -> None:
     """Declares empty settings on the retry."""
@@ -167,10 +173,7 @@ async def serves_a_second_upload_request(proxy: Proxy, request: Rpc) -> Reply:
 
 @afterwards
 async def carries_on_after_failure(proxy: Proxy, report: Report) -> None:
-    """Reports a failed file, and then uploads it to the next target that it is given."""
-    first = proxy.run.calls[0]
-    if len(proxy.run.calls) == 1:
-        await proxy.rpc(replace(first, params=first.params | {"requestState": proxy.run.script.state}))
+    """Uploads a file that it has reported as failed to the next target that it is given."""
     await proxy.transfer(Transfer(STORAGE, "PUT", "/files/file-1", body=TEXT.content))
 
 

@@ -33,6 +33,13 @@ async def balks_at_an_empty_request(proxy: Proxy, request: Rpc) -> Reply:
     return CHOKED if dig(reply, "result", "uploads") == [] else reply
 
 
+@around_rpc
+async def allows_one_round(proxy: Proxy, request: Rpc) -> Reply:
+    """Fails a call whose retry is answered with targets again."""
+    reply = await proxy.rpc(request)
+    return CHOKED if is_retry(request) and dig(reply, "result", "inputRequests") else reply
+
+
 @afterwards
 async def sends_what_it_first_read(proxy: Proxy, report: Report) -> None:
     """Uploads the bytes that it declared, though the file has changed since."""

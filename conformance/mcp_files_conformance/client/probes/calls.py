@@ -185,7 +185,7 @@ async def the_type_of_the_upload_answer(stage: Stage) -> str:
 @earlier.probe(
     "F7",
     {"answers-again": "It takes part in a further round.", "gives-up": "It fails the call."},
-    variant="serves-a-second-upload-request",
+    variant="allows-one-round",
 )
 async def a_further_round_of_targets(stage: Stage) -> str:
     """What does the client do when its retry is answered with targets again?"""
