@@ -15,7 +15,7 @@ from mcp_files_conformance.model import OTHER, REGISTERED, SEP, Check, Exchange,
 from mcp_files_conformance.reports import BadFile, Baseline, Report, finish, live_progress
 from mcp_files_conformance.reports.checks_json import to_checks_json
 from mcp_files_conformance.reports.junit import to_junit
-from mcp_files_conformance.reports.pages import to_html, to_markdown
+from mcp_files_conformance.reports.pages import gist, to_html, to_markdown
 
 HOSTILE = "<script>alert(1)</script>]]>\x00\x1b[2J\u202e\ufffe [bold]x[/bold] ![i](u) | `c` www.a.test\n::error::x &lt;"
 NAMING = {"dialect": SEP, "role": "server", "run": None}
@@ -190,6 +190,21 @@ def test_the_page_opens_on_the_failures_and_loads_nothing():
     assert page.index(DIGEST.title) < page.index(TASTE.title)
     assert re.search(r'<details class="card" data-outcome="fail" open>', page)
     assert not {"script", "link", "img"} & tags_in(page)
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ({"method": "tools/call", "params": {"name": "save"}}, "tools/call save"),
+        ({"method": "tools/list"}, "tools/list"),
+        ({"error": {"code": -32602}}, "error -32602"),
+        ({"result": {"isError": True}}, "tool error"),
+        ({"result": {}}, "complete"),
+        ({"status": "completed"}, "HTTP 200"),
+    ],
+)
+def test_a_folded_exchange_says_what_it_was(body, shown):
+    assert gist(f"HTTP 200\n\n{json.dumps(body)}") == shown
 
 
 def test_progress_leaves_marks_in_a_log_and_a_tally_on_a_terminal(capsys, monkeypatch):

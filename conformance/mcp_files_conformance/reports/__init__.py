@@ -26,10 +26,12 @@ def finish(
     if write_baseline and report.judged:
         report = report.accepted()
         write_file(write_baseline, report.baseline.to_yaml(report.results))
-    print_summary(report)
-    for path, render in [(json, to_checks_json), (junit, to_junit), (html, to_html), (markdown, to_markdown)]:
-        if path:
-            write_file(path, render(report))
+    try:  # Neither a closed pipe nor a full disk should lose the other form of the results.
+        print_summary(report)
+    finally:
+        for path, render in [(json, to_checks_json), (junit, to_junit), (html, to_html), (markdown, to_markdown)]:
+            if path:
+                write_file(path, render(report))
     return report.exit_status
 
 

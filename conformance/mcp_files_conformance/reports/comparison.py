@@ -1,6 +1,7 @@
 """Several `checks.json` files side by side, by requirement and by reading."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -126,7 +127,12 @@ def _rows(reports: list[list[Entry]], *, probes: bool) -> list[Row]:
             for id in [f"{details.ambiguity} {entry.id}"] if probes else details.requirements or [entry.id]:
                 texts.setdefault(id, entry.description)
                 found.setdefault(id, [[] for _ in reports])[column].append(details)
-    return [Row(id, texts[id], [_cell(column) for column in columns]) for id, columns in found.items()]
+    return [Row(id, texts[id], [_cell(column) for column in found[id]]) for id in sorted(found, key=_natural_order)]
+
+
+def _natural_order(id: str) -> str:
+    """S9 comes before S10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(4), id)
 
 
 def _cell(checks: list[Details]) -> Cell:

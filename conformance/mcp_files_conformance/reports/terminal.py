@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ..model import Exchange, Outcome, Result
 from .report import Report, rules_of, tally
-from .text import one_line
+from .text import one_line, printable
 
 STYLES = {
     Outcome.PASS: "green",
@@ -89,7 +89,7 @@ def _finding(report: Report, result: Result) -> Iterator[Text]:
         return
     if result.expected:
         yield Text(f"  expected: {one_line(result.expected)}")
-    yield Text(f"  actual:   {one_line(result.actual)}")
+    yield Text("  actual:   " + printable(result.actual.strip()).replace("\n", "\n          | "))
     for rule in rules_of(result.case):
         yield Text(f"  rule:     {rule.id} ({rule.level}) {rule.url}")
     for exchange in result.exchanges[-SHOWN_EXCHANGES:]:

@@ -23,9 +23,9 @@ def compare(reports: tuple[Path, ...], everything: bool, markdown: Path | None, 
         raise click.UsageError("Give at least two reports.")
     try:
         compared = comparison.compare(reports)
-        comparison.print_comparison(compared, everything=everything)
         for path, template in [(markdown, "comparison.md"), (html, "comparison.html")]:
             if path:
                 write_file(path, pages.render(template, comparison=compared))
     except BadFile as error:
         raise click.UsageError(str(error)) from error
+    comparison.print_comparison(compared, everything=everything)

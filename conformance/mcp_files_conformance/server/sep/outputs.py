@@ -24,6 +24,10 @@ class Output:
     """The objects in `structuredContent` that look like a `FileValue`, but for the call's own inputs."""
 
     @property
+    def has_file(self) -> bool:
+        return bool(self.blocks or self.structured)
+
+    @property
     def file(self) -> Any:
         return self.blocks[0].get("file") if self.blocks else self.structured[0]
 
@@ -58,14 +62,14 @@ async def first_output(server: Server) -> Output:
         raise CouldNotTest("it has to call a tool that returns a file: add --tool NAME")
     for tool in tools:
         output = await output_of(server, tool)
-        if output.blocks or output.structured:
+        if output.has_file:
             return output
     raise NotApplicable("none of the tools named with --tool returns a file")
 
 
 async def fresh_output(server: Server) -> Output:
     output = await output_of(server, (await first_output(server)).tool)
-    if not (output.blocks or output.structured):
+    if not output.has_file:
         raise CouldNotTest(f"{output.tool.name} returned a file once, but not again")
     return output
 

@@ -74,9 +74,13 @@ def _list_downloads_in_meta(hop: Hop) -> None:
 
 
 def _mark_the_union(schema: Json) -> None:
-    for branch in schema.get("anyOf", []):
-        if MARKER in branch:
+    match schema.get("anyOf"):
+        case [{"type": "object"} as branch, {"type": "null"}] if MARKER in branch:
             schema[MARKER] = branch.pop(MARKER)
+
+
+def _reports_a_failure(hop: Hop) -> bool:
+    return any(each.get("status") == "failed" for each in objects_in(hop.params.get("inputResponses")))
 
 
 def _has_long_base64(hop: Hop) -> bool:
@@ -121,7 +125,8 @@ table(
     Defect("earlier-counts-all-base64", "counts any base64 argument as inline data",
            before=when(_has_long_base64, refuse)),
     Defect("earlier-invalid-params-on-retries", "refuses every bad retry with -32602",
-           after=when(all_of(is_retry, is_refused), fail_with(INVALID_PARAMS))),
+           after=when(all_of(is_retry, is_refused, lambda hop: not _reports_a_failure(hop)),
+                      fail_with(INVALID_PARAMS))),
     Defect("earlier-one-attempt", "uses a target up as soon as an upload begins",
            before=when(lambda hop: hop.is_upload and earlier_transfers(hop), answer_with(409))),
     Defect("earlier-signs-the-content-type", "refuses an upload of another Content-Type",

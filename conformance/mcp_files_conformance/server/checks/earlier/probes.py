@@ -84,7 +84,7 @@ async def outcomes_without_result_type(server: Server) -> str:
 async def marker_in_a_union(server: Server) -> str:
     """Where is the marker of an argument that is a file or something else?"""
     for tool, argument in await marked_arguments(server):
-        for place in tool.walk():
+        for place in tool.branches:
             if place.location == argument.location and {"anyOf", "oneOf"} & place.schema.keys():
                 return "on-the-union" if MARKER in place.schema else "on-the-branch"
     raise NotApplicable("no file argument is part of a union")

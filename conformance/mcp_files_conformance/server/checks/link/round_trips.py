@@ -1,5 +1,6 @@
 """The base protocol's rules for multi round-trip requests, on a tool that offers an upload link."""
 
+import json
 import re
 
 from ....model import LINK, Cases, Json, control, dig, expect
@@ -44,7 +45,8 @@ async def link_goes_only_to_clients_that_open_urls(server: Server) -> None:
     for capabilities in declarations:
         reply = await call.send(capabilities=capabilities)
         is_answer = reply.result_type or reply.error
-        expect(is_answer and not links_in(server, reply), f"no URL elicitation for {capabilities or 'nothing'}", reply)
+        expected = f"no URL elicitation for the capabilities {json.dumps(capabilities)}"
+        expect(is_answer and not links_in(server, reply), expected, reply)
 
 
 @rules.check("mrtr.requests-or-state", defect="link-asks-for-nothing")

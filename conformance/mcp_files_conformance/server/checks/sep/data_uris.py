@@ -11,6 +11,7 @@ from ....model import NotApplicable, control, expect
 from ...proxy import Defect, Hop, table, when
 from ...reply import INVALID_PARAMS, Reply
 from ...sep.fields import Field, controlled_field, data_uri, oversize_delivery, typed_field
+from ...sep.outputs import output_of
 from ...subject import Server, shared
 from . import gives, rules, values_given
 from .declarations import marked_places
@@ -68,7 +69,10 @@ async def percent_encoded_data_is_accepted(server: Server) -> None:
 async def data_needs_no_declaration(server: Server) -> None:
     """A data: URI is accepted from a client that declared nothing."""
     field = await controlled_field(server, "inline")
-    (await field.give(data_uri(field.sample()), capabilities={})).expect_accepted("an undeclared client's data: URI")
+    ending = await field.give(data_uri(field.sample()), capabilities={})
+    if ending.refused and (await output_of(server, field.tool)).has_file:
+        raise NotApplicable(f"{field.tool.name} returns a file, and may need a declaration for that")
+    ending.expect_accepted("an undeclared client's data: URI")
 
 
 @rules.check("sep.validation.accept-comparison", defect="sep-compares-types-as-text")
