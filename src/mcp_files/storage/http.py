@@ -72,7 +72,7 @@ class HttpDestination(Store):
         return await self.request(_fill(self._upload, blob), blob.token, headers=headers, content=body())
 
     async def confirm(self, blob: Blob) -> Blob | None:
-        if self._confirm and not await self._exists(_fill(self._confirm, blob), blob.token):
+        if self._confirm and not await self.try_request(_fill(self._confirm, blob), blob.token):
             return None
         return blob
 
@@ -83,7 +83,7 @@ class HttpDestination(Store):
     async def discard(self, blob: Blob) -> None:
         # Without a receipt the backend never answered, so it gave no name by which to ask.
         if blob.receipt is not None or "{receipt" not in self._discard:
-            await self._exists(_fill(self._discard, blob), blob.token)
+            await self.try_request(_fill(self._discard, blob), blob.token)
 
     async def request(
         self, request: str, token: str | None, *, headers: Mapping[str, str] | None = None, **options: Any
@@ -106,7 +106,8 @@ class HttpDestination(Store):
                 raise OSError(f"the destination answered HTTP {status}")
             return await _read_answer(response)
 
-    async def _exists(self, request: str, token: str | None) -> bool:
+    async def try_request(self, request: str, token: str | None) -> bool:
+        """`request`, for what may be gone: False if it is."""
         try:
             await self.request(request, token)
         except Refusal as refusal:

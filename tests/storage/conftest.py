@@ -1,0 +1,4 @@
+from tests.server.conftest import clock, server, start
+from tests.storage.services import bucket, minio, redis_server
+
+__all__ = ["bucket", "clock", "minio", "redis_server", "server", "start"]
