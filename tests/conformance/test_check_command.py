@@ -30,6 +30,7 @@ def test_the_reference_passes_everything_and_every_check_can_fail(tmp_path):
 
 
 def test_a_defect_that_changes_nothing_fails_the_run(monkeypatch):
+    all_cases()  # Fills the table.
     monkeypatch.setitem(DEFECTS, "repairs-state", Defect("repairs-state", "does nothing"))
     run = check("self", "--defects", "--dialect", MERGED, "--only", "server/altered-state")
     assert run.exit_code == 1

@@ -6,7 +6,9 @@ from dataclasses import replace
 import pytest
 
 from mcp_files.cli.check_self import Configuration, reference_server
+from mcp_files_conformance.http import TimedOut
 from mcp_files_conformance.model import MERGED, Check, Outcome
+from mcp_files_conformance.server import subject
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, objects_in, with_defect
 from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.server.subject import GROUP_FIXTURES
@@ -53,7 +55,7 @@ async def test_no_false_alarm_in_another_configuration(settings, passing):
         ("answers-like-an-object-store", set()),
         ("serves-downloads-once", set()),
         ("marks-by-reference", set()),
-        ("hides-file-tools", set()),
+        ("asks-for-no-uploads", set()),
     ],
 )
 async def test_no_false_alarm_under_another_reading(reference, variant, warnings):
@@ -142,6 +144,40 @@ async def test_answers_of_the_wrong_shape_are_no_error_of_the_harness(reference,
     findings = await check_server(with_defect(reference, Defect("garbles", "", after=garble)), [MERGED])
     assert named(findings, Outcome.HARNESS_ERROR) == {}
     assert any(isinstance(each.case, Check) and each.outcome is Outcome.FAIL for each in findings.results)
+
+
+async def test_a_rate_limit_is_waited_out_and_never_fails_a_check(reference):
+    for every, outcome in [(2, Outcome.PASS), (1, Outcome.COULD_NOT_TEST)]:
+        counter = itertools.count()
+
+        def limit(hop, counter=counter, every=every):
+            if hop.method in ("tools/call", "PUT") and next(counter) % every == 0:
+                hop.respond(429, headers=[("Retry-After", "0")])
+
+        server = with_defect(reference, Defect("limits", "", before=limit))
+        findings = await check_server(server, [MERGED], only=["retry-after-the-upload"])
+        assert [each.outcome for each in findings.results] == [outcome]
+
+
+async def test_a_server_may_hold_a_retry_while_it_waits_for_bytes(reference):
+    def hold(hop):
+        if "requestState" in hop.params and hop.reply.is_tool_error:
+            raise TimedOut("none in time")
+
+    findings = await check_server(with_defect(reference, Defect("waits", "", after=hold)), [MERGED])
+    assert named(findings, *ALARMS) == {}
+    assert "--timeout" in named(findings, Outcome.COULD_NOT_TEST)["retry-before-the-bytes-is-refused"]
+    assert "every-message-fits-its-schema" in named(findings, Outcome.PASS)
+    assert not any("gave up" in each.actual for each in findings.results)
+
+
+async def test_a_run_ends_once_the_server_has_sent_too_much(reference, monkeypatch):
+    def pad(hop):
+        hop.result["padding"] = "x" * 100_000
+
+    monkeypatch.setattr(subject, "MAX_RUN_BYTES", 2_000_000)
+    findings = await check_server(with_defect(reference, Defect("pads", "", after=pad)), [MERGED])
+    assert "gave up" in named(findings, Outcome.COULD_NOT_TEST)["altered-state-is-refused"]
 
 
 async def test_stdio():

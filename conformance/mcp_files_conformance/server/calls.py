@@ -117,7 +117,7 @@ class Call:
     """The upload request, once `ask` has got it."""
     targets: list[Target] = field(default_factory=list)
     answers_forms: bool = True
-    """Whether `send` goes past a tool's questions by itself."""
+    """Whether `send` goes by itself past a tool's questions, and past an upload request for no file."""
 
     @classmethod
     async def new(
@@ -187,7 +187,9 @@ class Call:
         how.setdefault("capabilities", self.capabilities)
         for _ in range(MAX_QUESTIONS):
             reply = await self.server.call(tool or self.tool, arguments or self.arguments, params, **how)
-            if not (self.answers_forms and (params := answers_to(reply))):
+            asks_for_nothing = upload_targets(self.server, reply) == []
+            params = {"requestState": reply.result.get("requestState")} if asks_for_nothing else answers_to(reply)
+            if not (self.answers_forms and params):
                 break
         return reply
 

@@ -8,7 +8,6 @@ import json
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from time import monotonic
 from typing import Any
 
 from ..http import CutShort, Headers, Http, Midway, NoAnswer, Reader, Request, Response
@@ -58,7 +57,6 @@ class Hop:
     """The JSON-RPC response, to edit in place."""
     cut_short: bool = False
     """Whether the sender hung up in the middle of the body."""
-    time: float = field(default_factory=monotonic)
 
     @property
     def method(self) -> str:

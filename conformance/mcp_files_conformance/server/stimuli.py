@@ -94,6 +94,7 @@ async def retry_without_bytes(call: Call) -> Reply:
     try:
         return await call.retry()
     except TimedOut:
+        call.server.run.silences -= 1  # This one is no sign of a server that hangs.
         raise CouldNotTest("the server is still waiting for the bytes, as it may: raise --timeout") from None
 
 

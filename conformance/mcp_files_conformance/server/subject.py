@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
-from ..http import Headers, Http, TimedOut, TooLong, header
+from ..http import Headers, Http, Response, TimedOut, TooLong, header
 from ..model import MERGED, CouldNotTest, Json, NotApplicable, Violation, dig, expect
 from ..transcript import Traffic, record, recording
 from .reply import Reply
@@ -23,6 +23,8 @@ CLIENT_INFO = {"name": "mcp-files-conformance", "version": "1"}
 CASES_AT_ONCE = 8
 MAX_PAGES = 200
 MAX_SILENCES = 12
+MAX_ATTEMPTS = 4
+MAX_RUN_BYTES = 256 * 1024 * 1024
 
 GROUP_FIXTURES = ("save_to_folder", "save_files", "file_uploads_fixture_status", "export_orders")
 """The working group's fixture tools. A server that lists them all is a test server."""
@@ -35,6 +37,7 @@ LINK_SUFFIX = "_by_link"
 
 Principal = Literal["owner", "other", "nobody"]
 T = TypeVar("T")
+Answer = TypeVar("Answer", bound=Reply | Response)
 P = ParamSpec("P")
 
 
@@ -63,6 +66,7 @@ class Run:
     heard: list[Heard] = field(default_factory=list)
     ids: "itertools.count[int]" = field(default_factory=itertools.count)
     silences: int = 0
+    received: int = 0
 
 
 def shared(
@@ -209,15 +213,31 @@ class Server:
         finally:
             await self.run.slots.acquire()
 
-    async def patiently(self, exchange: Callable[[], Awaitable[T]]) -> T:
-        """Make the exchange, unless the server has used up the run's patience by hanging or flooding."""
-        if self.run.silences >= MAX_SILENCES:
-            raise CouldNotTest(f"the run gave up after {MAX_SILENCES} answers that never ended; see --timeout")
-        try:
-            return await exchange()
-        except (TimedOut, TooLong):
-            self.run.silences += 1
-            raise
+    async def patiently(self, exchange: Callable[[], Awaitable[Answer]]) -> Answer:
+        """Make the exchange. Wait out a rate limit, and give up on a server that keeps hanging or flooding."""
+        for _ in range(MAX_ATTEMPTS):
+            if self.run.silences >= MAX_SILENCES:
+                raise CouldNotTest(
+                    f"the run gave up after {MAX_SILENCES} requests without a usable answer; see --timeout"
+                )
+            if self.run.received > MAX_RUN_BYTES:
+                raise CouldNotTest(f"the run gave up after the server had sent {MAX_RUN_BYTES} bytes")
+            try:
+                with recording() as traffic:
+                    answer = await exchange()
+            except (TimedOut, TooLong):
+                self.run.silences += 1
+                raise
+            finally:
+                record(*traffic)
+                self.run.received += sum(len(each.response.body) for each in traffic)
+            response = answer.http if isinstance(answer, Reply) else answer
+            if not (isinstance(response, Response) and response.status == 429):
+                return answer
+            pause = response.header("retry-after") or ""
+            await asyncio.sleep(min(float(pause) if pause.isdecimal() else 1, self.setup.timeout))
+        self.run.silences += 1
+        raise CouldNotTest("the server keeps answering HTTP 429: lift its rate limit for this run")
 
     async def aclose(self) -> None:
         tasks = [task for task, _ in self.run.stimuli.values()]

@@ -3,7 +3,7 @@
 import re
 
 from ....model import OTHER, NotApplicable, control, dig, expect
-from ...calls import Call, file_tool, inline_limit, listed_tools, takes_files, takes_uploads, upload_targets
+from ...calls import Call, answers_to, file_tool, inline_limit, listed_tools, takes_files, takes_uploads, upload_targets
 from ...reply import MISSING_CAPABILITY, Reply
 from ...stimuli import controlled_call, first_targets, listed_downloads, upload_request
 from ...subject import EXTENSION, Server, declaring
@@ -246,7 +246,10 @@ async def content_of_upload_request(server: Server) -> str:
 async def call_with_nothing_to_upload(server: Server) -> Reply:
     """What does an all-inline call get from a client that declares `upload`?"""
     call = await Call.new(server, inline=True)
+    call.answers_forms = False
     reply = await call.send()
+    if answers_to(reply):
+        raise NotApplicable("the tool asks a question first")
     with control():
         expect(reply.succeeded or upload_targets(server, reply) == [], "a plain inline call to work", reply)
     return reply

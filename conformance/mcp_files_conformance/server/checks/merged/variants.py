@@ -11,7 +11,6 @@ from ...reply import INVALID_PARAMS, MISSING_CAPABILITY
 from ...samples import UNKNOWN_TYPE
 from ...tools import MARKER
 from .edits import (
-    all_of,
     answer_with,
     ask_for_upload,
     change_digests,
@@ -66,6 +65,13 @@ def mark_by_reference(hop: Hop) -> None:
 def swap_content(hop: Hop) -> None:
     if hop.result.pop("content", None) is None:
         hop.result["content"] = []
+
+
+def ask_for_no_uploads(hop: Hop) -> None:
+    if is_first_call(hop) and hop.files == inline_files(hop) and dig(hop.settings, "upload") is not None:
+        hop.give_result({"resultType": "upload_required", "uploads": [], "requestState": "nothing to upload"})
+    elif hop.params.get("requestState") == "nothing to upload":
+        del hop.params["requestState"]
 
 
 def issue_http_url(target: Json) -> None:
@@ -152,8 +158,7 @@ table(
     Defect("swaps-content-of-upload-request", "does the opposite about content in an upload request",
            after=when(upload_targets, swap_content)),
     Defect("asks-for-no-uploads", "answers every first call with an upload request, even an empty one",
-           before=when(all_of(is_first_call, inline_files), lambda hop: hop.give_result(
-               {"resultType": "upload_required", "uploads": [], "requestState": "made-up"}))),
+           before=ask_for_no_uploads),
     Defect("writes-local-time", "writes expiresAt without an offset",
            after=each(targets, lambda target: target.update(expiresAt=target["expiresAt"][:19]))),
     Defect("issues-http-urls", "issues http URLs on loopback", after=each(targets, issue_http_url)),
