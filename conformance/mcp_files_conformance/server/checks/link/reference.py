@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from ....http import Response
-from ....model import Cases, Json, Violation, control, dig, expect
+from ....model import Cases, CheckFunction, Json, Violation, control, dig, expect
 from ...expectations import expect_refused
 from ...links import FILE_INPUT, Link, LinkCall, controlled_link_call, links_in, listed_tools
 from ...proxy import Defect, Edit, Hop, table, when
@@ -25,7 +26,7 @@ URL = re.compile(r"https?://[^\s'\"]+")
 HANDLE = re.compile(r"mcp-file:\S+")
 
 
-def promise(defect: str) -> Any:
+def promise(defect: str) -> Callable[[CheckFunction], CheckFunction]:
     return rules.check(defect=defect, level="MUST")
 
 

@@ -290,7 +290,7 @@ table(
     Defect(
         "sep-bare-descriptors",
         "leaves the transport out of descriptors",
-        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result["upload"].pop("transport")),
+        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result.get("upload", {}).pop("transport", None)),
     ),
     Defect(
         "sep-metadata-required",
@@ -322,7 +322,7 @@ table(
     Defect(
         "sep-returns-no-digest",
         "leaves the digest out of the authorization",
-        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result["file"].pop("digest")),
+        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result.get("file", {}).pop("digest", None)),
     ),
     Defect(
         "sep-no-eager-download",
@@ -339,6 +339,6 @@ table(
     Defect(
         "sep-states-no-expiry",
         "leaves expiresAt out of descriptors",
-        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result["upload"].pop("expiresAt")),
+        after=on(AUTHORIZE_UPLOAD, lambda hop: hop.result.get("upload", {}).pop("expiresAt", None)),
     ),
 )
