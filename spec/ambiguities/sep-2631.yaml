@@ -748,7 +748,7 @@ ambiguities:
         ours: reusable
     why: Only a complete, valid upload uses our descriptor up, and the same bytes are acknowledged again.
     clashes:
-      - client: client/an-upload-that-fails-once/reusable
+      - client: It sends the bytes again after a response was lost.
         server: server/descriptor-reuse/single-use
     fix: Require that other bytes are refused, and that a failed attempt may be repeated.
     requirements:
@@ -805,7 +805,7 @@ ambiguities:
     why: Our client uses http only for a listed loopback host, and never if the MCP address is https.
     clashes:
       - client: client/an-http-descriptor-on-loopback/never-http
-        server: It runs on loopback without a certificate.
+        server: Its storage is on loopback, without a certificate.
     settled: The merged draft does so.
     fix: Require https, but for loopback hosts that the operator allows.
     requirements:

@@ -90,13 +90,20 @@ def test_an_upload_request_reads_as_it_was_written(draft, target):
 
 
 @both
-def test_an_upload_request_needs_a_state_and_exactly_the_waiting_files(draft):
+def test_an_upload_request_needs_a_state_and_names_only_waiting_files(draft):
     result = draft.request_uploads({"a": PUT})
     with pytest.raises(Violation, match="requestState"):
         draft.read_upload_request(result, ["a"])
-    for waiting in ([], ["b"], ["a", "b"]):
+    for waiting in ([], ["b"]):
         with pytest.raises(Violation, match="exactly once"):
             draft.read_upload_request(result | {"requestState": "s"}, waiting)
+
+
+def test_only_the_earlier_draft_may_ask_for_some_files_at_a_time():
+    earlier, merged = (draft.request_uploads({"a": PUT}) | {"requestState": "s"} for draft in (EARLIER, MERGED))
+    assert EARLIER.read_upload_request(earlier, ["a", "b"]) == {"a": PUT}
+    with pytest.raises(Violation, match="exactly once"):
+        MERGED.read_upload_request(merged, ["a", "b"])
 
 
 @both

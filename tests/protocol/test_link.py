@@ -4,7 +4,7 @@ import pytest
 
 from mcp_files.protocol.dialects import LINK, link
 from mcp_files.protocol.dialects.base import Download
-from mcp_files.protocol.errors import Reason
+from mcp_files.protocol.errors import Reason, RpcError
 from mcp_files.protocol.files import FileInfo, Rule
 from mcp_files.protocol.targets import Target
 from tests.protocol.strategies import refused
@@ -59,6 +59,11 @@ def test_one_no_ends_the_call(action, word):
         link.check_answers({"a": {"action": "accept"}, "b": {"action": action}})
 
 
+def test_an_unknown_action_is_a_protocol_error():
+    with pytest.raises(RpcError, match="accept, decline or cancel"):
+        link.check_answers({"a": {"action": "yes"}})
+
+
 def test_the_text_alone_has_all_that_a_model_needs():
     result = link.awaiting_upload("import_by_link", [INVITATION])
     [upload] = result["structuredContent"]["uploads"]
@@ -70,3 +75,10 @@ def test_a_returned_name_cannot_add_a_line():
     download = Download(FileInfo("a\nb.csv", size=3), target=Target("GET", "https://mcp.example/d/1", expires=60))
     [block] = LINK.offer({}, [download])["content"]
     assert block["text"] == 'Download "a\\nb.csv" (3 bytes) before 1970-01-01T00:01:00Z: https://mcp.example/d/1'
+
+
+def test_structured_content_gets_each_files_link_beside_its_uri():
+    download = Download(FileInfo("a.csv", size=3), "x:1", Target("GET", "https://mcp.example/d/1", expires=60))
+    offered = LINK.offer({"structuredContent": {"count": 1, "files": [{"uri": "x:1"}, {"uri": "x:2"}]}}, [download])
+    files = [{"uri": "x:1", "url": "https://mcp.example/d/1"}, {"uri": "x:2"}]
+    assert offered["structuredContent"] == {"count": 1, "files": files}

@@ -75,6 +75,10 @@ def test_a_file_needs_no_name_and_no_type_and_may_come_first():
     assert read(body(FILE + b"\r\n\r\nabc", FIELD + b"k")) == (None, None, b"abc")
 
 
+def test_an_extended_filename_is_read():
+    assert read(body(FILE + b"; filename=e.txt; filename*=UTF-8''%C3%A9.txt\r\n\r\nabc"))[0] == "é.txt"
+
+
 def test_an_empty_file_is_a_file_if_it_has_a_name():
     assert read(body(FILE + b'; filename="a"\r\n\r\n')) == ("a", None, b"")
 

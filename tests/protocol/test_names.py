@@ -1,10 +1,11 @@
+import email.policy
 from itertools import islice
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_files.protocol.names import alternatives, safe_name
+from mcp_files.protocol.names import alternatives, attachment, safe_name
 from tests.fuzz import parsers
 from tests.protocol.strategies import any_text
 
@@ -48,3 +49,10 @@ def test_a_name_is_changed_no_more_than_safety_needs(name, mime_type, expected):
 
 def test_a_name_that_is_taken_gets_a_counter_before_its_extension():
     assert list(islice(alternatives("a.txt"), 3)) == ["a.txt", "a (1).txt", "a (2).txt"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "é 日本.txt", 'a"; filename="b.exe', "100%.txt"])
+def test_a_name_survives_content_disposition(name):
+    header = f"Content-Disposition: {attachment(name)}\n"
+    assert header.isascii()
+    assert email.message_from_string(header, policy=email.policy.default).get_filename() == name

@@ -24,8 +24,9 @@ settle it. For {probed} of them the conformance suite has a probe, which reports
 fails it: add `--only LABEL` to `mcp-files check server` or `check client`, and set the reports side by side with
 `mcp-files compare`. `mcp-files spec explain LABEL` shows the requirements, checks and code that an entry touches.
 
-Labels F and G were reported by {fmsg}. Q are SEP-2631's own
-open questions. D, S, X and N are this project's model-labelled readings, as are all the ranks and proposed fixes.
+Labels F and G were reported by {fmsg}.
+Q are SEP-2631's own open questions. D, S, X and N are this project's model-labelled readings; so are all the ranks and
+proposed fixes.
 
 | rank | meaning | entries |
 |---|---|---|
@@ -83,11 +84,10 @@ def choice_lines(choice):
 
 def side(record, name):
     """One side of a clash in words. A reading may belong to another record."""
-    for other in (record, *ambiguities()):
-        for choice in other.choices:
-            reading = name.removeprefix(f"{choice.name}/")
-            if name in other.readings and reading in choice.readings:
-                return f"{choice.question} {choice.readings[reading]}{' (Ours.)' if reading == choice.ours else ''}"
+    choice_name, _, reading = name.rpartition("/")
+    for choice in (choice for other in (record, *ambiguities()) for choice in other.choices):
+        if choice.name == choice_name:
+            return f"{choice.question} {choice.readings[reading]}{' (Ours.)' if reading == choice.ours else ''}"
     return name
 
 

@@ -95,16 +95,16 @@ def ambiguity(label: str) -> Ambiguity:
 
 @cache
 def ambiguities() -> tuple[Ambiguity, ...]:
-    """All of them, the most harmful first. Within a rank come those with readings that clash, then newer texts."""
+    """All of them, the most harmful first. Within a rank the merged draft leads, and within a text the clashes."""
     files = sorted((DATA / "ambiguities").iterdir(), key=lambda file: file.name)
     documents = [yaml.load(file.read_bytes(), yaml.CSafeLoader) for file in files]
     records = [_record(document["dialect"], entry) for document in documents for entry in document["ambiguities"]]
     dialects = list(DIALECTS.values())
-    return tuple(sorted(records, key=lambda it: (HARMS.index(it.harm), not it.clashes, dialects.index(it.dialect))))
+    return tuple(sorted(records, key=lambda it: (HARMS.index(it.harm), dialects.index(it.dialect), not it.clashes)))
 
 
 def _record(dialect: str, entry: dict[str, Any]) -> Ambiguity:
-    members = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
+    members: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
     members["choices"] = tuple(Choice(**choice) for choice in entry["choices"])
     members["clashes"] = tuple((clash["client"], clash["server"]) for clash in entry.get("clashes", ()))
     return Ambiguity(dialect=dialect, **members)
