@@ -165,6 +165,17 @@ async def test_a_proxy_is_used_only_for_a_target_that_cannot_lead_it_astray(serv
     assert seen == ([("CONNECT", "store.example:443", True)] if options else [])
 
 
+async def test_a_proxy_may_itself_be_behind_tls(server, monkeypatch):
+    authority = Authority()
+    with running(authority.server_context()) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.origin)
+        proxy.replies = [Reply(407)]
+        server.asks_for_upload(url="https://store.example/u")
+        trust = ssl.create_default_context(cadata=authority.pem.decode())
+        with pytest.raises(ToolNotRun, match=r"proxy refused to connect to store\.example: 407"):
+            await call(server, allow=["store.example"], ssl_context=trust)
+
+
 async def test_egress_proxy(server):
     server.asks_for_upload()
     server.replies = [Reply(403, b"<h1>Blocked</h1>")]

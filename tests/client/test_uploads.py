@@ -228,7 +228,7 @@ async def test_the_retry_does_not_repeat_earlier_answers(server):
 @pytest.mark.parametrize("answer", [HANG_UP, Error(-32602, f"bad {STATE}"), Error(-32603)])
 async def test_a_retry_without_a_result_is_an_unknown_outcome_and_is_not_resent(server, answer):
     server.on_call(server.upload_request(server.target()), answer)
-    with pytest.raises(OutcomeUnknown, match="may have run") as caught:
+    with pytest.raises(OutcomeUnknown, match="outcome is unknown") as caught:
         await call(server)
     assert MARKER not in str(caught.value)
     assert len(server.sent()) == 2

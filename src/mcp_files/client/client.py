@@ -27,7 +27,7 @@ from mcp_files.client.results import ResourceResult, ToolResult
 from mcp_files.client.sending import Approve, Sender
 from mcp_files.client.sep2631 import Sep2631Flows
 from mcp_files.client.sources import Content, Upload
-from mcp_files.client.wire import Middleware, during, http_transport
+from mcp_files.client.wire import McpHttpClient, Middleware, during, http_transport
 from mcp_files.protocol.addresses import Allowlist
 from mcp_files.protocol.dialects import SEP
 from mcp_files.protocol.dialects.base import Download
@@ -168,7 +168,7 @@ class Client(mcp.Client):
         if self.http_client:
             return nullcontext(self.http_client)
         trust = self.ssl_context or default_ssl_context()
-        return httpx2.AsyncClient(headers=self.headers, auth=auth, verify=trust, timeout=MCP_TIMEOUT)
+        return McpHttpClient(headers=self.headers, auth=auth, verify=trust, timeout=MCP_TIMEOUT)
 
     def _new_call(self) -> Call:
         return Call(self._http, self._peer.drafts, self._vantage)

@@ -18,7 +18,9 @@ class OutcomeUnknown(TransferError):
     """The server may have run the tool. A new call needs the user's approval."""
 
     def __init__(self, problem: str) -> None:
-        super().__init__(f"{problem.rstrip('.')}. The outcome is unknown: the tool may have run, in whole or in part.")
+        super().__init__(
+            f"{problem.rstrip('.')}. The outcome is unknown, so check whether the tool ran before you call it again."
+        )
 
 
 class DownloadFailed(TransferError):

@@ -50,6 +50,7 @@ class Route:
     host: str
     headers: Mapping[str, str]
     pool: httpcore2.ConnectionPool
+    stall_seconds: float
 
     def check_fresh(self) -> None:
         if self.target.expires is not None and time.time() > self.target.expires:
@@ -68,6 +69,7 @@ class Route:
                 httpcore2.URL(scheme=url.scheme, host=self.host, port=url.port, target=path),
                 headers=[(name.encode(), value.encode("latin-1")) for name, value in fields.items()],
                 content=None if body is None else iter(body),
+                extensions={"timeout": dict.fromkeys(("connect", "read", "write"), self.stall_seconds)},
             ) as response:
                 yield response
         except httpcore2.ProxyError as error:
@@ -121,7 +123,8 @@ class Http:
             safe = host in self.allow or self.policy.proxy_checks_addresses
             require(safe, f"behind a proxy, the address of {host} cannot be checked; {ALLOW_HINT}")
         credential = {"Authorization": authorization} if target.include and authorization else {}
-        return Route(target, url, host, target.headers | credential, self._pool(proxy, checked))
+        pool = self._pool(proxy, checked)
+        return Route(target, url, host, target.headers | credential, pool, self.policy.stall_seconds)
 
     async def attempt(self, work: Callable[[], T], made: int = 0) -> T:
         """Run `work` in a thread, and again after each failure that allows it, within the policy's bounds."""
@@ -163,12 +166,15 @@ class Http:
         # Pools are kept apart so that a connection that needed no check never serves a target that does.
         if (proxy, checked) not in self._pools:
             via = httpx2.Proxy(proxy) if proxy else None
+            trust = self._ssl_context or default_ssl_context()
+            tls_in_tls = via is not None and via.url.scheme == "https"  # which only httpcore's own sockets can do
+            connector = Connector(self.policy, self.allow if checked and not proxy else None)
             self._pools[proxy, checked] = httpcore2.ConnectionPool(
-                ssl_context=self._ssl_context or default_ssl_context(),
-                proxy=httpcore2.Proxy(str(via.url), via.raw_auth) if via else None,
+                ssl_context=trust,
+                proxy=httpcore2.Proxy(str(via.url), via.raw_auth, None, trust if tls_in_tls else None) if via else None,
                 max_connections=None,
                 keepalive_expiry=KEEP_ALIVE_SECONDS,
-                network_backend=Connector(self.policy, self.allow if checked and not proxy else None),
+                network_backend=None if tls_in_tls else connector,
             )
         return self._pools[proxy, checked]
 

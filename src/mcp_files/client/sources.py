@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from mcp_files.client.errors import Failure
 from mcp_files.client.sockets import describe
@@ -92,16 +92,17 @@ class Source:
         return self._content.open("rb", buffering=0) if isinstance(self._content, Path) else nullcontext(self._content)
 
 
-async def open_source(value: Upload | Content, cleanup: ExitStack) -> Source:
+async def as_upload(value: Upload | Content, cleanup: ExitStack) -> Upload:
+    """An upload whose content a thread can read. An async stream is copied to disk for that."""
     upload = value if isinstance(value, Upload) else Upload(value)
-    content, name = upload.content, _name_of(upload)
+    if not isinstance(upload.content, AsyncIterable):
+        return upload
+    return Upload(await _drain(upload.content, cleanup), name=_name_of(upload) or "", mime_type=upload.mime_type)
+
+
+def open_source(upload: Upload, cleanup: ExitStack) -> Source:
     try:
-        if isinstance(content, bytes | bytearray | memoryview):
-            return Source(io.BytesIO(content), name, upload.mime_type)
-        if isinstance(content, AsyncIterable):
-            spool = await _drain(content, cleanup)
-            return await in_thread(lambda: Source(spool, name, upload.mime_type))
-        return await in_thread(lambda: Source(_rereadable(content, cleanup), name, upload.mime_type))
+        return Source(_rereadable(upload.content, cleanup), _name_of(upload), upload.mime_type)
     except OSError as error:
         raise _unreadable(error) from None
 
@@ -120,8 +121,10 @@ def _name_of(upload: Upload) -> str | None:
     return name.encode(errors="replace").decode() or None  # a name on disk need not be UTF-8, and JSON must be
 
 
-def _rereadable(content: os.PathLike[str] | IO[bytes], cleanup: ExitStack) -> Path | IO[bytes]:
+def _rereadable(content: Any, cleanup: ExitStack) -> Path | IO[bytes]:
     """The size goes out before the bytes do, so what cannot tell its size, such as a pipe, is copied to disk first."""
+    if isinstance(content, bytes | bytearray | memoryview):
+        return io.BytesIO(content)
     if isinstance(content, os.PathLike):
         path = Path(content).absolute()
         status = path.stat()
@@ -129,7 +132,7 @@ def _rereadable(content: os.PathLike[str] | IO[bytes], cleanup: ExitStack) -> Pa
             return path
         content = cleanup.enter_context(path.open("rb"))
     elif hasattr(content, "seekable") and content.seekable():
-        return content
+        return cast(IO[bytes], content)
     spool = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     shutil.copyfileobj(content, spool, CHUNK_SIZE)
     spool.seek(0)

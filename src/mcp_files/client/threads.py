@@ -60,6 +60,10 @@ def check_cancelled() -> None:
 
 async def run_all(jobs: Sequence[Callable[[], Awaitable[None]]]) -> None:
     """Run a few at a time. The first error stops the others, and is raised bare."""
+    if len(jobs) < 2:  # the usual case needs no task group
+        for job in jobs:
+            await job()
+        return
     waiting = iter(jobs)
     errors: list[Exception] = []
 

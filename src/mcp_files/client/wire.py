@@ -12,6 +12,7 @@ from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import CLIENT_CAPABILITIES_META_KEY
 from opentelemetry import trace
+from pydantic_core import to_json
 
 from mcp_files.client.drafts import Call, Send
 from mcp_files.client.peer import Peer
@@ -71,6 +72,14 @@ class Middleware:
             return result
         call.result = result
         return plain_tool_result(result)
+
+
+class McpHttpClient(httpx2.AsyncClient):
+    def build_request(self, *args: Any, json: Any = None, **options: Any) -> httpx2.Request:
+        """On an inline file, the standard library's JSON encoder is several times slower."""
+        if json is not None:
+            options["content"] = to_json(json)  # the SDK has set the Content-Type
+        return super().build_request(*args, **options)
 
 
 @asynccontextmanager
