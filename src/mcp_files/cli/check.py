@@ -180,9 +180,10 @@ def _plain_errors(*others: type[Exception]) -> Iterator[None]:
     from mcp_files_conformance.model import CannotRun
     from mcp_files_conformance.reports import BadFile, one_line
 
+    expected: tuple[type[Exception], ...] = (BadFile, CannotRun, *others)
     try:
         yield
-    except (BadFile, CannotRun, *others) as error:
+    except expected as error:
         raise NothingRan("\n".join(map(one_line, str(error).splitlines()))) from error
 
 

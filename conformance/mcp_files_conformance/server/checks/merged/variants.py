@@ -9,6 +9,7 @@ from ....model import Json, dig
 from ...proxy import Defect, Edit, Hop, each, objects_in, table, when
 from ...reply import INVALID_PARAMS, MISSING_CAPABILITY
 from ...samples import UNKNOWN_TYPE
+from ...subject import declaring
 from ...tools import MARKER
 from .edits import (
     answer_with,
@@ -33,6 +34,8 @@ from .edits import (
     targets,
     upload_targets,
 )
+
+FILE_MEMBERS = {"id", "name", "mimeType", "size", "digest", "data"}
 
 
 def send_with_200(hop: Hop) -> None:
@@ -79,6 +82,11 @@ def issue_http_url(target: Json) -> None:
         target["url"] = target["url"].replace("https:", "http:", 1)
 
 
+def restore_https(hop: Hop) -> None:
+    if not hop.message and hop.history[0].request.url.startswith("https:"):
+        hop.request = replace(hop.request, url=hop.request.url.replace("http:", "https:", 1))
+
+
 def from_hex(value: str) -> str:
     return base64.urlsafe_b64encode(bytes.fromhex(value)).decode().rstrip("=") if len(value) == 64 else value
 
@@ -101,12 +109,17 @@ def take_as_text(file: Json) -> None:
 
 
 def understate_size(file: Json) -> None:
-    file["size"] = min(file["size"], 1000)
+    if "data" not in file:
+        file["size"] = min(file["size"], 1000)
 
 
 def swap_precedence(hop: Hop) -> None:
-    if len({file["id"] for file in hop.files}) < len(hop.files):
-        (fail_with(MISSING_CAPABILITY) if is_refused(hop) else refuse)(hop)
+    if len({file["id"] for file in hop.files}) < len(hop.files) and dig(hop.settings, "upload") is None:
+        missing = {"requiredCapabilities": declaring({"upload": {}})}
+        if is_refused(hop):
+            hop.give_error(MISSING_CAPABILITY, missing)
+        else:
+            refuse(hop)
 
 
 def swap_names(hop: Hop) -> None:
@@ -150,18 +163,19 @@ table(
     Defect("hides-file-tools", "lists file tools only for requests that declare the extension", after=hide_file_tools),
     Defect("marks-by-reference", "keeps its marked schemas in $defs", after=mark_by_reference),
     Defect("prefers-unmarked-branch", "takes a value with other members for the unmarked branch",
-           before=when(has_file(lambda file: set(file) - {"id", "name", "mimeType", "size", "digest"}), succeed)),
+           before=when(has_file(lambda file: set(file) - FILE_MEMBERS), succeed)),
     Defect("describes-no-data", "leaves data out of its marked schemas",
            after=each(marked_schemas, lambda schema: schema["properties"].pop("data", None))),
     Defect("has-no-way-for-empty-files", "refuses even an empty file when it has no transfer mode",
-           before=when(files, refuse)),
+           before=when(has_file(lambda file: not file["size"]), refuse)),
     Defect("swaps-content-of-upload-request", "does the opposite about content in an upload request",
            after=when(upload_targets, swap_content)),
     Defect("asks-for-no-uploads", "answers every first call with an upload request, even an empty one",
            before=ask_for_no_uploads),
     Defect("writes-local-time", "writes expiresAt without an offset",
            after=each(targets, lambda target: target.update(expiresAt=target["expiresAt"][:19]))),
-    Defect("issues-http-urls", "issues http URLs on loopback", after=each(targets, issue_http_url)),
+    Defect("issues-http-urls", "issues http URLs on loopback",
+           before=restore_https, after=each(targets, issue_http_url)),
 
     Defect("strips-digest-padding", "overlooks a digest's padding", before=change_digests(lambda v: v.rstrip("="))),
     Defect("reads-hex-digests", "understands digests in hex", before=change_digests(from_hex)),
@@ -186,7 +200,7 @@ table(
     Defect("answers-like-an-object-store", "answers 412 to any second write and 403 to other faults",
            after=answer_like_a_store),
     Defect("deletes-bytes-after-a-retry", "deletes the staged bytes at the first retry",
-           before=when(is_later_retry, refuse)),
+           after=when(lambda hop: is_later_retry(hop) and hop.reply.succeeded, refuse)),
     Defect("refuses-old-answers", "refuses answers on the retry that follows an upload",
            before=when(lambda hop: "inputResponses" in hop.params and hop.issuer and upload_targets(hop.issuer),
                        fail_with(INVALID_PARAMS))),
@@ -196,7 +210,7 @@ table(
            before=lambda hop: hop.set_header("Range", None)),
     Defect("compresses-downloads", "compresses downloads for a client that accepts it", after=compress),
     Defect("links-for-undeclared-clients", "gives a client without download a link in the text",
-           after=when(lambda hop: hop.method == "tools/call" and dig(hop.settings, "download") is None,
+           after=when(lambda hop: hop.method == "tools/call" and not hop.files and dig(hop.settings, "download") is None,
                       lambda hop: hop.give_success("The file is at https://files.invalid/orders.csv"))),
 )
 # fmt: on
