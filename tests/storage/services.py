@@ -123,12 +123,11 @@ class Minio(Service):
         }
         super().__init__(directory, port, command, environment)
         self.endpoint = f"http://127.0.0.1:{port}"
+        self.client = boto3.Session().client("s3", endpoint_url=self.endpoint)
 
     def ready(self):
-        if super().ready():
-            self.client = boto3.Session().client("s3", endpoint_url=self.endpoint)
-            with suppress(BotoCoreError, ClientError):
-                return self.client.list_buckets()
+        with suppress(BotoCoreError, ClientError):
+            return super().ready() and self.client.list_buckets()
 
     def new_bucket(self):
         return Bucket(self)

@@ -98,24 +98,28 @@ class Staging:
     ) -> Blob:
         """Write one attempt, which lasts until the grant's `keep_until` unless it is discarded."""
         blob = Blob(secrets.token_hex(16), info, grant.destination, grant.container, token=token)
+        lease = min(self._lease, grant.keep_until - time.time())
 
         async def make_room(size: int) -> int:
-            await self._prolong(blob, self._lease)  # or `hold` would revive a blob that was swept
-            room = min(grant.ceiling, size + min(size, GROWTH))
-            await self._hold(blob, grant.owner, room, self._lease)
-            return room
+            await self._prolong(blob, lease)  # or `hold` would revive a blob that was swept
+            with suppress(Refusal):
+                ahead = min(grant.ceiling, size + min(size, GROWTH))
+                await self._hold(blob, grant.owner, ahead, lease)
+                return ahead
+            await self._hold(blob, grant.owner, size, lease)  # the file may yet fit
+            return size
 
         feed, store = _Feed(chunks, room, make_room), self.store_for(grant.destination)
-        await self._hold(blob, grant.owner, room, self._lease)
+        await self._hold(blob, grant.owner, room, lease)
         try:
-            with _renewing(lambda: self.ledger.extend(blob.key, self._lease), self._lease):
+            with _renewing(lambda: self.ledger.extend(blob.key, lease), self._lease):
                 receipt = await store.stage(blob, feed.chunks())
             blob = replace(blob, info=replace(info, size=feed.size), receipt=receipt)
             if not feed.ended:
                 raise RuntimeError("the store's `stage` returned before it had read the whole file")
             await self._prolong(blob, grant.keep_until - time.time())
             if feed.size != feed.room or receipt is not None:
-                await self._hold(blob, grant.owner, feed.size, self._lease)
+                await self._hold(blob, grant.owner, feed.size, lease)
         except Exception:
             await self.discard(blob)
             if feed.failure:  # whatever the store made of it

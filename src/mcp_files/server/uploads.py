@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from mcp_files.protocol.errors import Reason, Refusal
 from mcp_files.protocol.tokens import Grant
@@ -17,6 +18,7 @@ from mcp_files.storage.threads import read_chunks
 
 BATCH_BUDGET = 8 * MIB  # shared by the uploads in flight
 MIN_BATCH = 64 * 1024
+MAX_PASSING_BATCH = 256 * 1024  # on its way to a destination, each batch is in several buffers at once
 
 
 class Uploads:
@@ -113,10 +115,11 @@ class Uploads:
 
     def _chunks(self, grant: Grant, body: Body) -> AsyncIterator[bytes]:
         body.check_headers()
-        return checked(body.pieces(), grant.info, grant.ceiling, self._batch_size)
+        return checked(body.pieces(), grant.info, grant.ceiling, partial(self._batch_size, grant))
 
-    def _batch_size(self) -> int:
-        return min(MIB, max(MIN_BATCH, BATCH_BUDGET // self._in_flight))
+    def _batch_size(self, grant: Grant) -> int:
+        largest = MAX_PASSING_BATCH if grant.destination else MIB
+        return min(largest, max(MIN_BATCH, BATCH_BUDGET // self._in_flight))
 
 
 async def _prepend(chunk: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
