@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from uuid import uuid4
 
+import anyio
+
 from ..listen import Request, Response, listen
 from ..model import Json
 
@@ -85,11 +87,15 @@ class _Process:
         return output
 
     async def end(self, grace: float = 0) -> None:
-        await asyncio.wait([self._watcher], timeout=grace)
-        with suppress(ProcessLookupError):
-            os.killpg(self._child.pid, signal.SIGKILL)  # The whole group: a wrapper script may have children.
-        await asyncio.wait([self._watcher], timeout=EXIT_SECONDS)
-        self._watcher.cancel()
+        """Also runs when the case is cancelled, as on a flood or Ctrl-C, and must leave no process even then."""
+        try:
+            await asyncio.wait([self._watcher], timeout=grace)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(self._child.pid, signal.SIGKILL)  # The whole group: a wrapper script may have children.
+            with anyio.CancelScope(shield=True):
+                await asyncio.wait([self._watcher], timeout=EXIT_SECONDS)
+            self._watcher.cancel()
 
     async def _watch(self) -> None:
         assert self._child.stdout

@@ -10,6 +10,7 @@ import os
 import ssl
 import sys
 import time
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -33,13 +34,15 @@ def call(case, number, **params):
 def indulge(case):
     match VICE:
         case "hangs":
-            time.sleep(600)
+            time.sleep(60)
         case "exits":
             sys.exit("Giving up \x1b[31mhere.")
         case "floods":
-            while True:
-                with contextlib.suppress(OSError):
-                    send(case["url"], b"not JSON")
+            with contextlib.suppress(OSError):
+                for _ in range(1000):
+                    with contextlib.suppress(urllib.error.HTTPError):
+                        send(case["url"], b"not JSON")
+            time.sleep(60)
         case "babbles":
             return {"outcome": ["fine"]}
         case "crashes":

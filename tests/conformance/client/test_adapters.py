@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+import anyio
 import pytest
 
 from mcp_files_conformance.client import AdapterError, check_client
@@ -128,15 +129,32 @@ async def test_an_adapter_that_calls_everything_completed_is_not_believed(tmp_pa
         await check_client([sys.executable, str(liar), "none"])
 
 
-async def test_a_silent_adapter_is_ended_with_its_children(tmp_path):
-    pipe = tmp_path / "held-open"
+@pytest.fixture
+def lifeline(tmp_path):
+    """Wraps a command so that it holds a pipe open. The pipe must have reached its end when the test has."""
+    pipe = tmp_path / "lifeline"
     os.mkfifo(pipe)
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
-    with pytest.raises(AdapterError, match="did not POST to the URL in its last argument within 1 s"):
-        await check_client(["sh", "-c", f"(echo started; sleep 600) > {pipe} & wait"], patience=1)
-    assert os.read(reader, 100) == b"started\n"
-    assert os.read(reader, 100) == b""  # The end of the pipe: nothing holds it open any longer.
+    yield lambda command: ["sh", "-c", f'exec 3> {pipe}; printf x >&3; "$@" & wait', "sh", *command]
+    assert os.read(reader, 100).startswith(b"x")
+    assert os.read(reader, 100) == b""  # With a writer still alive, this would raise BlockingIOError.
     os.close(reader)
+
+
+async def test_a_silent_adapter_is_ended_with_its_children(lifeline):
+    with pytest.raises(AdapterError, match="did not POST to the URL in its last argument within 1 s"):
+        await check_client(lifeline(program("import time; time.sleep(60)")), patience=1)
+
+
+async def test_a_flooding_adapter_is_ended(lifeline):
+    result = (await verdicts(lifeline(careless("floods")), REFUSAL))[REFUSAL]
+    assert "flooded" in result.actual
+
+
+async def test_an_interrupted_run_ends_its_adapter(lifeline):
+    with anyio.CancelScope() as scope:
+        await check_client(lifeline(careless("hangs")), on_result=lambda result: scope.cancel())
+    assert scope.cancelled_caught
 
 
 async def test_only_the_dialects_asked_for_are_tried():
