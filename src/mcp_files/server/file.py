@@ -131,7 +131,7 @@ class File:
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JSON:
         # No client sees this: `tools/list` puts the dialect's own shape in its place.
-        return {"type": "object", MARKER: {"rule": {}}}
+        return {**handler(schema), "type": "object", MARKER: {"rule": {}}}
 
 
 def _serialize(file: Any, fallback: Callable[[Any], Any]) -> Any:
@@ -141,10 +141,17 @@ def _serialize(file: Any, fallback: Callable[[Any], Any]) -> Any:
     return describe(file) if describe else info_of(file).to_wire()
 
 
+def _require_file(value: Any) -> File:
+    if not isinstance(value, File):
+        raise ValueError
+    return value
+
+
 def _core_schema() -> CoreSchema:
     """A new one each time: pydantic writes a parameter's annotations into the schema that it is given."""
     return core_schema.custom_error_schema(
-        core_schema.is_instance_schema(File),
+        # An is-instance schema has no JSON Schema, so it would lose a parameter's description.
+        core_schema.no_info_after_validator_function(_require_file, core_schema.any_schema()),
         custom_error_type="file_expected",
         custom_error_message="Input should be a file, as the tool's schema describes it",
         serialization=core_schema.wrap_serializer_function_ser_schema(_serialize, when_used="json"),
