@@ -102,7 +102,7 @@ def call(server, tool, arguments=None, client=mcp.Client, **options):
 
 
 def call_with_files(server, tool, arguments=None, **options):
-    return call(server, tool, arguments, client=Client, **{"allow": ["127.0.0.1"], **options})
+    return call(server, tool, arguments, client=Client, **{"allow": ["127.0.0.1", "localhost"], **options})
 
 
 def listing(server, client=mcp.Client, **options):
@@ -154,11 +154,11 @@ class Link:
     handle: str
 
     @classmethod
-    def ask(cls, server, tool="take", **options):
-        text = text_of(call(server, f"{tool}_by_link", **options))
+    def ask(cls, server, tool="take", arguments=None, **options):
+        text = text_of(call(server, f"{tool}_by_link", arguments, **options))
         assert text.startswith("awaiting_upload"), text
         [url], [line] = (re.findall(rf"^{opening}.*", text, re.MULTILINE) for opening in ("http", "curl "))
-        [(argument, handle)] = re.findall(r"^Handle for (\S+): (\S+)", text, re.MULTILINE)
+        [(argument, handle)] = re.findall(r'^Handle for "(\S+)": (\S+)', text, re.MULTILINE)
         return cls(server, re.search(r"call (\S+_by_link) again", text)[1], argument, url, line, handle)
 
     def run_curl(self, path):
@@ -176,6 +176,16 @@ def send(server, dialect, tool, path, **options):
     """The tool's result, for a file sent in that dialect."""
     if dialect != "link":
         return call_with_files(server, tool, {"file": path}, dialect=dialect, **options)
-    link = Link.ask(server, tool)
+    link = Link.ask(server, tool, {"file": "upload"})
     link.run_curl(path)
     return link.finish()
+
+
+def both_ways(url, dialect, report):
+    arrived = facts(report.read_bytes(), report.name, "application/pdf")
+    assert send(url, dialect, "take", report).structured_content == arrived
+    if dialect == "link":
+        assert http.get(link_in(call(url, "export_by_link"))).content == ORDERS
+    else:
+        [file] = call_with_files(url, "export", dialect=dialect, save_to=report.parent).files
+        assert file.path.read_bytes() == ORDERS

@@ -205,7 +205,7 @@ def test_markup_stays_text_and_long_words_fit_a_phone(tmp_path, visit):
     tools = {name: taking("image/*", ".csv", "text/csv", "application/x-odd", "application/pdf", max_size=2**21)}
     with hosted(tmp_path, name, tools) as url:
         page = visit(Link.ask(url, name).url, viewport={"width": 320, "height": 640})
-        shown = [name, name, "file", "Any image, CSV, application/x-odd or PDF", "Up to 2 MiB"]
+        shown = [name, name, "Any image, CSV, application/x-odd or PDF", "Up to 2 MiB"]
         assert page.locator("dd").all_inner_texts() == shown
         assert page.title() == f"Upload a file · {name}"
         page.locator("input").set_input_files(made(f"{name}.pdf", PDF))

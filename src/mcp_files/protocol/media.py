@@ -122,8 +122,7 @@ def judge(accept: Sequence[str], mime_type: str, head: bytes) -> str:
         return mime_type
     for candidate in candidates(accept, mime_type):
         if candidate.endswith("/*"):
-            sniffed = filetype.guess_mime(head) or ("text/plain" if is_text(head) else UNKNOWN_TYPE)
-            if matches([candidate], sniffed):
+            if sniffed := next((each for each in _guesses(head) if matches([candidate], each)), None):
                 return sniffed
         elif _could_be(essence(candidate), head):
             return candidate
@@ -140,6 +139,14 @@ def is_text(head: bytes) -> bool:
 
 def not_accepted(accept: Sequence[str], problem: str) -> Refusal:
     return Refusal(Reason.TYPE_NOT_ACCEPTED, f"{problem}; send {' or '.join(accept)}", accept=list(accept))
+
+
+def _guesses(head: bytes) -> list[str]:
+    """What unlabelled bytes may be, likeliest first. Short signatures also turn up in text, such as "BM"."""
+    signed = filetype.guess_mime(head)
+    if not _could_be("text/plain", head):
+        return [signed or UNKNOWN_TYPE]
+    return ["text/plain", "image/svg+xml" if b"<svg" in head else signed or "text/plain"]
 
 
 def _is_wide_text(text: str) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 from fastmcp import FastMCP
 from fastmcp.exceptions import FastMCPError, ToolError
 from fastmcp.server.dependencies import bind_request_context, extract_version_spec, without_injected_parameters
-from fastmcp.server.extensions import ServerExtension, ToolCallContinuation, ToolCallOutcome
+from fastmcp.server.extensions import ServerExtension, ToolCallContinuation
 from fastmcp.tools.base import InputRequiredToolResult, ToolResult
 from fastmcp.tools.base import Tool as FastTool
 from fastmcp.tools.function_tool import FunctionTool
@@ -24,6 +24,7 @@ from fastmcp.utilities.versions import VersionSpec
 from mcp import MCPError
 from mcp.server.context import CallNext, HandlerResult
 from mcp.types import CallToolRequestParams, CallToolResult, InputRequiredResult
+from pydantic import BaseModel
 
 from mcp_files.protocol.dialects.base import member, with_content
 from mcp_files.protocol.dialects.draft import EXTENSION
@@ -89,7 +90,7 @@ class FastMCPLayers(Layers, ServerExtension):
 
     async def intercept_tool_call(
         self, params: CallToolRequestParams, context: Any, call_next: ToolCallContinuation
-    ) -> ToolCallOutcome:
+    ) -> BaseModel:
         passage = _passage.get()
         if passage is None or params.name != member(passage.ctx.params, "name"):
             return await call_next()  # the server's own code is calling, with real `File`s if any
@@ -97,7 +98,7 @@ class FastMCPLayers(Layers, ServerExtension):
         if tool is None:
             return await call_next()
         arguments = params.arguments
-        outcome: ToolCallOutcome | FastMCPError | None = None
+        outcome: BaseModel | FastMCPError | None = None
         as_run: JSON = {}
 
         async def run(ctx: Context) -> JSON:
@@ -138,7 +139,7 @@ class FastMCPLayers(Layers, ServerExtension):
         return known
 
 
-def _to_wire(outcome: ToolCallOutcome | FastMCPError) -> JSON:
+def _to_wire(outcome: BaseModel | FastMCPError) -> JSON:
     if isinstance(outcome, FastMCPError):
         return {"content": [], "isError": True}
     if isinstance(outcome, InputRequiredToolResult):

@@ -127,12 +127,12 @@ def awaiting_upload(tool: str, invitations: Sequence[Invitation]) -> JSON:
             {"argument": item.argument, "url": item.url, "curl": curl, "handle": item.handle, "expiresAt": expires}
         )
         lines += [
-            f"\nArgument {item.argument} takes one file ({_terms(item.rule)}), until {expires}.",
+            f'\nThe argument "{item.argument}" needs one file ({_terms(item.rule)}). Its link expires at {expires}.',
             "If you can run commands and have the file, run this with the file's absolute path in place of PATH:",
             curl,
             "Otherwise give the user this link, exactly as it is, and wait until they say that they have uploaded:",
             item.url,
-            f"Handle for {item.argument}: {item.handle}",
+            f'Handle for "{item.argument}": {item.handle}',
         ]
     then = (
         f"After the upload, call {tool} again with each handle as its argument's value, and the other arguments "
