@@ -12,6 +12,7 @@ texts:
         fingerprints: [08a08b1ac37b, 0d5d8f5b8838]
         checks:
           - draft-2026-10-21/client/declares-the-extension
+          - draft-2026-10-21/client/sends-well-formed-requests
         code:
           - mcp_files.client.peer:Peer.declare
           - mcp_files.protocol.dialects.earlier:Earlier.declaration
@@ -270,6 +271,7 @@ texts:
         code:
           - mcp_files.server.issuing:Issuer.upload_target
           - mcp_files.protocol.dialects.earlier:_write_target
+          - mcp_files.server.issuing:_vetted
 
       - id: earlier.upload.only-tools-call
         section: Upload required
@@ -377,6 +379,7 @@ texts:
         code:
           - mcp_files.server.intake:Body.check_headers
           - mcp_files.server.intake:checked
+          - mcp_files.storage.s3:S3Store._sign_put
 
       - id: earlier.upload.final-destination
         section: Upload required
@@ -514,6 +517,7 @@ texts:
         checks:
           - draft-2026-10-21/client/goes-on-only-after-success
           - draft-2026-10-21/client/reports-each-file-once
+          - draft-2026-10-21/client/sends-well-formed-requests
         code:
           - mcp_files.protocol.dialects.earlier:Earlier.report_outcomes
 
@@ -773,6 +777,7 @@ texts:
           - draft-2026-10-21/server/stdio-targets-are-urls-without-credentials
         code:
           - mcp_files.server.issuing:Issuer.can_transfer
+          - mcp_files.server.issuing:Issuer._target
 
       - id: earlier.downloads.resource-link
         section: Downloads

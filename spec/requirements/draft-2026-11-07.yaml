@@ -12,6 +12,7 @@ texts:
         fingerprints: [9fe9c60e3533, ac64bdb1db01, a2b59611f2ea, 418f0cd6b0ec]
         checks:
           - draft-2026-11-07/client/declares-the-extension
+          - draft-2026-11-07/client/sends-well-formed-requests
         code:
           - mcp_files.client.peer:Peer.declare
           - mcp_files.client.wire:Middleware._declare
@@ -467,6 +468,7 @@ texts:
         code:
           - mcp_files.server.issuing:Issuer.upload_target
           - mcp_files.protocol.dialects.merged:_write_upload
+          - mcp_files.server.issuing:_vetted
 
       - id: merged.upload.only-tools-call
         section: Upload Request
@@ -1033,6 +1035,7 @@ texts:
         code:
           - mcp_files.server.intake:checked
           - mcp_files.server.arguments:confirmed_file
+          - mcp_files.storage.s3:S3Store._confirm
 
       - id: merged.retry.recheck-size
         section: Retry
@@ -1289,6 +1292,7 @@ texts:
         code:
           - mcp_files.server.intake:Body.check_headers
           - mcp_files.server.intake:checked
+          - mcp_files.storage.s3:S3Store._sign_put
 
       - id: merged.staging.one-write
         section: Staging
@@ -1301,6 +1305,7 @@ texts:
         code:
           - mcp_files.server.uploads:Uploads.receive
           - mcp_files.server.staging:Staging.record
+          - mcp_files.storage.s3:S3Store._sign_put
 
       - id: merged.staging.finalize-copy
         section: Staging
@@ -1312,7 +1317,7 @@ texts:
           - draft-2026-11-07/server/finished-file-is-out-of-the-targets-reach
         code:
           - mcp_files.server.staging:Staging.record
-          - mcp_files.storage.base:Store.confirm
+          - mcp_files.storage.s3:S3Store._copy_once
 
       - id: merged.staging.keep-bytes
         section: Staging
@@ -1357,7 +1362,7 @@ texts:
           - draft-2026-11-07/server/rewritten-bytes-do-not-pass-for-verified-ones
         code:
           - mcp_files.server.staging:Staging.record
-          - mcp_files.storage.base:Store.confirm
+          - mcp_files.storage.s3:S3Store._copy_once
 
       - id: merged.staging.final-destination
         section: Staging
@@ -1413,7 +1418,7 @@ texts:
         checks:
           - draft-2026-11-07/server/result-with-downloads-has-content
         code:
-          - mcp_files.server.outputs:Outbox.attach
+          - mcp_files.protocol.dialects.merged:Merged.offer
 
       - id: merged.downloads.target-shape
         section: Downloads
@@ -1893,7 +1898,7 @@ texts:
         checks:
           - draft-2026-11-07/server/form-target-does-not-redirect
         code:
-          - mcp_files.server.issuing:Issuer.upload_target
+          - mcp_files.server.issuing:_vetted
 
       - id: merged.path.resolve
         section: Resolving `path`
@@ -1939,6 +1944,7 @@ texts:
           - draft-2026-11-07/server/stdio-targets-are-urls-without-credentials
         code:
           - mcp_files.server.issuing:Issuer.can_transfer
+          - mcp_files.server.issuing:Issuer._target
 
       - id: merged.stdio.client-rejects-others
         section: stdio

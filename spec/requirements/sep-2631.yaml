@@ -78,6 +78,7 @@ texts:
         fingerprints: [8edf397c99c3, 328ecee5314a, 89cee661377b, 68bc72c94f9d, 56facef8fae7]
         checks:
           - sep-2631/client/declares-files
+          - sep-2631/client/sends-well-formed-requests
         code:
           - mcp_files.client.peer:Peer.declare
           - mcp_files.protocol.dialects.sep2631:Sep2631.declaration
@@ -372,6 +373,7 @@ texts:
         fingerprints: [6ac3cf41d1d7]
         checks:
           - sep-2631/client/authorizes-truthfully
+          - sep-2631/client/sends-well-formed-requests
         code:
           - mcp_files.client.sep2631:Sep2631Flows._upload
 
@@ -823,6 +825,7 @@ texts:
           - sep-2631/client/passes-over-a-misplaced-marker
         code:
           - mcp_files.client.arguments:takes_uri
+          - mcp_files.client.arguments:without_misplaced_markers
 
       - id: sep.keyword.hide-unusable-tool
         section: The `x-mcp-file` extension keyword
