@@ -97,6 +97,28 @@ async def test_only_named_tools_are_called(reference, tools):
     assert not tools or needing_a_tool | {"link/altered-state-is-refused"} <= passed
 
 
+@pytest.mark.parametrize(
+    ("refused", "check", "outcome"),
+    [
+        ("data:", "form-takes-a-data-uri", Outcome.FAIL),
+        (":", "form-takes-a-data-uri", Outcome.COULD_NOT_TEST),
+        ("data:", "base64-data-is-accepted", Outcome.FAIL),
+        (":", "base64-data-is-accepted", Outcome.COULD_NOT_TEST),
+    ],
+)
+async def test_a_real_tools_refusal_counts_only_if_it_takes_the_file_the_other_way(reference, refused, check, outcome):
+    def refuse(hop):
+        values = [
+            each.get("file") for each in objects_in([hop.params.get("arguments"), hop.params.get("inputResponses")])
+        ]
+        if any(isinstance(value, str) and refused in value for value in values):
+            hop.give_tool_error()
+
+    setup = replace(reference, tools=["ask_for_file", "describe_file"])
+    findings = await check_server(with_defect(setup, Defect("picky", "", before=refuse)), [SEP], only=[check])
+    assert named(findings, outcome).keys() >= {f"sep-2631/{check}"}
+
+
 async def test_refusing_every_call_passes_no_check_of_a_refusal(reference):
     def refuse(hop):
         if hop.method == "tools/call":

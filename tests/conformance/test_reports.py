@@ -1,3 +1,4 @@
+import io
 import json
 import re
 from dataclasses import replace
@@ -225,6 +226,13 @@ def test_a_peers_text_stays_text_in_the_terminal(capsys):
     shown = capsys.readouterr().out
     assert "[bold]x[/bold]" in shown
     assert all(line.isprintable() and not line.lstrip().startswith("::") for line in shown.split("\n"))
+
+
+def test_a_terminal_that_lacks_a_character_still_gets_the_summary(monkeypatch):
+    written = io.BytesIO()
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written, encoding="ascii"))
+    assert finish(Report("caf\xe9", [PASSED])) == 0
+    assert rb"caf\xe9" in written.getvalue()
 
 
 @settings(max_examples=15)

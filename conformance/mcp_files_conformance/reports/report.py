@@ -1,6 +1,5 @@
 """A run's results, and the verdict on them. Every format shows this one object."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -177,9 +176,13 @@ def message_of(result: Result) -> str:
     return f"expected {result.expected}, got {result.actual}" if result.expected else result.actual
 
 
-def _position(case: Case) -> tuple[bool, float]:
-    rules = rules_of(case)
-    return isinstance(case, Probe), _positions(rules[0].dialect)[rules[0].id] if rules else math.inf
+def _position(case: Case) -> tuple[int, int]:
+    """The dialect's own text, then other texts, then what no text asks for, then the ambiguities."""
+    if isinstance(case, Probe):
+        return 3, 0
+    if not (rules := rules_of(case)):
+        return 2, 0
+    return int(rules[0].dialect != case.dialect), _positions(rules[0].dialect)[rules[0].id]
 
 
 @cache

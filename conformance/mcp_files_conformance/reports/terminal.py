@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from textwrap import shorten
 
 from rich.console import Console
@@ -32,6 +33,8 @@ def new_console(*, stderr: bool = False) -> Console:
     console = Console(stderr=stderr, soft_wrap=True, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 200
+    if isinstance(console.file, TextIOWrapper):  # Its encoding may lack a character that a peer uses.
+        console.file.reconfigure(errors="backslashreplace")
     return console
 
 

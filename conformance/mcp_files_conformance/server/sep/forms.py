@@ -22,11 +22,13 @@ class Conversation:
 
     @property
     def asked_again(self) -> bool:
-        return len(self.forms) > 1 and self.forms[1].get("requestedSchema") is not None
+        """Whether the next form asks for the same file, rather than going on to something else."""
+        asked = [{place.location for place in form_of(form).files} for form in self.forms[:2]]
+        return len(asked) == 2 and bool(asked[0] & asked[1])
 
     @property
     def accepted(self) -> bool:
-        return len(self.forms) == 1 and self.reply.succeeded
+        return not self.asked_again if len(self.forms) > 1 else self.reply.succeeded
 
     def __str__(self) -> str:
         return "the form again" if self.asked_again else str(self.reply)

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from ....model import CouldNotTest, Json, control, expect
+from ....model import CouldNotTest, Json, NotApplicable, control, expect
 from ...calls import Call, upload_targets
 from ...expectations import expect_refused, is_refusal
 from ...reply import Reply
@@ -110,11 +110,14 @@ async def old_target_does_not_satisfy_a_new_round(server: Server) -> None:
     await call.stage(leaving_first=True)
     old_target, old_state = call.target, call.state
     with control():
-        call.expect_targets(await retry_with(call))
+        if is_refusal(reply := await retry_with(call)):
+            raise NotApplicable("the server offers no second round")
+        call.expect_targets(reply)
         new_target = call.target
     if new_target.members != old_target.members:
         expect(call.state != old_state, "a new requestState with the new target", "the old one")
-        await call.upload_all([file for file in call.out_of_band[1:] if len(call.targets) > 1])
+        listed = [target.get("fileId") for target in call.targets]
+        await call.upload_all([file for file in call.out_of_band[1:] if file.value["id"] in listed])
         await old_target.upload(call.file.sample)
         await call.expect_refused(await retry_without_bytes(call), "a retry whose bytes went to the replaced target")
 

@@ -40,6 +40,16 @@ async def invalid_answer(server: Server) -> Conversation:
     return await field.give(data_uri(sample) if mode == "inline" else (await uploaded(server, sample)).uri)
 
 
+async def _expect_taken(server: Server, mode: Mode, other_mode: Mode, what: str) -> None:
+    """A real tool may dislike the sample, so its refusal counts only if the same file works the other way."""
+    conversation = await valid_answer(server, mode)
+    if not conversation.accepted and server.setup.tools:
+        with control():
+            other = await valid_answer(server, other_mode)
+            expect(other.accepted, "the form to take the suite's file (see --sample)", other)
+    expect(conversation.accepted, f"{what} in the form to be accepted", conversation)
+
+
 async def refused_answer(server: Server) -> Conversation:
     with control():
         conversation = await invalid_answer(server)
@@ -59,21 +69,20 @@ async def form_field_is_one_uri_string(server: Server) -> None:
 @rules.check("sep.inputs.elicitation-values", defect="sep-form-takes-nothing")
 async def form_takes_a_data_uri(server: Server) -> None:
     """A form's file field takes a data: URI."""
-    conversation = await valid_answer(server, "inline")
-    expect(conversation.accepted, "a data: URI in the form to be accepted", conversation)
+    await _expect_taken(server, "inline", "upload", "a data: URI")
 
 
 @rules.check("sep.inputs.elicitation-values", defect="sep-form-takes-nothing")
 async def form_takes_a_file_uri(server: Server) -> None:
     """A form's file field takes the URI of an uploaded file."""
-    conversation = await valid_answer(server, "upload")
-    expect(conversation.accepted, "a file URI in the form to be accepted", conversation)
+    await _expect_taken(server, "upload", "inline", "a file URI")
 
 
 @rules.check("sep.validation.constraints", defect="sep-form-takes-anything")
 async def form_enforces_its_constraints(server: Server) -> None:
     """A file that breaks a form's accept or maxSize is not accepted."""
     conversation = await invalid_answer(server)
+    expect(not conversation.accepted, "an invalid file in the form not to be accepted", conversation)
     if not conversation.asked_again:
         expect_refused(conversation.reply, "an invalid file in the form")
 

@@ -155,12 +155,10 @@ def _serve_other_bytes(hop: Hop) -> None:
     hop.respond(200, decoded(hop.response)[:-1] + bytes([len(hop.history) % 256]) + b"!")
 
 
-async def _resources_like_files(hop: Hop) -> None:
+def _resources_like_files(hop: Hop) -> None:
     for resource in objects_in(hop.result.get("resources")):
-        resource["uri"] = REFERENCE_FILES + resource["name"]
+        resource["uri"] = f"mcp-file://files/{resource['name']}"
 
-
-REFERENCE_FILES = "mcp-file://files/"
 
 table(
     Defect(
