@@ -284,8 +284,8 @@ ambiguities:
         readings:
           tool-error: It is refused with a tool error.
           invalid-params: It is refused with -32602.
-        ours: invalid-params
-    why: We do the same while the state lasts. A state that has itself expired fails step 1, which is -32602.
+        ours: tool-error
+    why: We do the same. An expired state is authentic, and a tool error lets the model see why and call again.
     settled: The merged draft adds `expiresAt`, and forbids a target to outlive its state.
     fix: Give targets an expiry, and require the state to outlast them.
     requirements:

@@ -38,7 +38,7 @@ class Earlier(Draft):
     always_once = True
     asks_once = False
     declaration = {}  # noqa: RUF012
-    error_codes = MappingProxyType({Reason.INVALID_STATE: INVALID_PARAMS, Reason.STATE_EXPIRED: INVALID_PARAMS})
+    error_codes = MappingProxyType({Reason.INVALID_STATE: INVALID_PARAMS})
 
     def advertise(self, support: Support) -> JSON | None:
         # Here the mere identifier promises uploads.

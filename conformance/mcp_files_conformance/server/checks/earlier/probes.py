@@ -195,7 +195,7 @@ async def upload_to_an_expired_target(server: Server) -> str:
     return status_reading(await (await _expired_call(server)).upload(), EXPIRED_STATUSES)
 
 
-@rules.probe("F10", REFUSALS, variant="looks-for-bytes-first")
+@rules.probe("F10", REFUSALS, variant="earlier-invalid-params-on-retries")
 async def retry_with_an_expired_state(server: Server) -> str:
     """What does a retry get whose state has expired?"""
     return _kind(await (await _expired_call(server)).retry(), *REFUSALS)
