@@ -7,14 +7,27 @@ import traceback
 
 import httpx2
 import pytest
+from mcp.client.auth import OAuthClientProvider
 from mcp.shared import _otel
+from mcp.shared.auth import OAuthClientMetadata, OAuthToken, ProtectedResourceMetadata
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from mcp_files.client import Client, ToolNotRun, TransferError, Upload
 from mcp_files_conformance.listen import Authority
-from tests.client.scripted import HANG_UP, MARKER, Error, Reply, closed_port, file_input, file_uri, running
+from tests.client.scripted import (
+    DONE,
+    EXTENSION,
+    HANG_UP,
+    MARKER,
+    Error,
+    Reply,
+    closed_port,
+    file_input,
+    file_uri,
+    running,
+)
 
 pytestmark = pytest.mark.anyio
 
@@ -63,6 +76,29 @@ async def test_include_gets_the_calls_own_authorization_and_nothing_else(server)
     await call(server, headers={"X-Api-Key": "key"}, auth=Rotating())
     assert server.transfers[0].headers.keys() == {"Host", "Content-Length", "Authorization"}
     assert server.transfers[0].headers["Authorization"] == "Bearer 3"  # after discovery and the listing
+
+
+async def test_the_canonical_uri_from_authorization_bounds_include_in_the_earlier_draft(server):
+    class Storage:
+        async def get_tokens(self):
+            return OAuthToken(access_token="granted")
+
+        async def get_client_info(self):
+            return None
+
+    def oauth(resource):
+        provider = OAuthClientProvider(server.url, OAuthClientMetadata(redirect_uris=[server.origin]), Storage())
+        metadata = ProtectedResourceMetadata(resource=resource, authorization_servers=[server.origin])
+        provider.context.protected_resource_metadata = metadata
+        return provider
+
+    files = [{"fileId": "file-1", **server.target(credentials="include")}]
+    ask = {"uploads": {"method": f"{EXTENSION}/upload", "params": {"files": files}}}
+    server.on_call(*[{"resultType": "input_required", "inputRequests": ask, "requestState": "s"}, DONE] * 2)
+    with pytest.raises(ToolNotRun, match="outside the server's path"):
+        await call(server, auth=oauth(server.url), dialect="draft-2026-10-21")
+    await call(server, auth=oauth(server.origin), dialect="draft-2026-10-21")
+    assert [seen.headers["Authorization"] for seen in server.transfers] == ["Bearer granted"]
 
 
 async def test_a_hosts_own_http_client_carries_mcp_and_is_left_as_it_was(server):

@@ -15,6 +15,8 @@ from mcp_files.redaction import quotable
 
 MAX_INLINE_BYTES = 32 * 1024**2  # even where nothing else is on offer, since an inline file is whole in memory
 
+_SCALARS = (str, int, float, type(None))
+
 
 @dataclass(eq=False)
 class Outgoing:
@@ -45,8 +47,9 @@ def normalized(value: Any) -> Any:
 def local_files(value: Any, location: Location = ()) -> Iterator[Slot]:
     if isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from local_files(item, (*location, step))
-    elif not isinstance(value, str) and is_file(value):
+            if not isinstance(item, _SCALARS):
+                yield from local_files(item, (*location, step))
+    elif is_file(value):
         yield Slot(location, value, {})
 
 

@@ -34,7 +34,7 @@ from mcp_files.protocol.dialects.base import Download
 from mcp_files.protocol.errors import JSON
 from mcp_files.protocol.files import FileInfo, Rule
 from mcp_files.protocol.targets import Vantage
-from mcp_files.redaction import protect_logs
+from mcp_files.redaction import protect_logs, quotable
 
 MAX_PAGES = 100
 MCP_TIMEOUT = httpx2.Timeout(30, read=300)  # the SDK's own
@@ -143,7 +143,8 @@ class Client(mcp.Client):
                 if name not in self._peer.schemas:
                     await self._list_all()
         if name not in self._peer.schemas:
-            raise ToolNotRun(f"The server lists no tool named {name!r}")
+            known = quotable(", ".join(self._peer.schemas)) or "none"
+            raise ToolNotRun(f"The server lists no tool named {name!r}; it has {known}")
         return self._peer.schemas[name]
 
     async def fill_form(self, params: ElicitRequestFormParams, values: Mapping[str, Any]) -> ElicitResult:

@@ -28,9 +28,10 @@ class Receiver:
         def offered() -> Iterator[OfferedFile]:
             if speaks_sep:
                 # Structured content that names a file just sent is a receipt; only a `file` block offers that back.
-                in_blocks = sep2631.read_downloads({"content": call.result.get("content")})
+                blocks = sep2631.read_downloads({"content": call.result.get("content")})
+                receipts = set(call.uris) - {item.uri for item in blocks}
                 listed = sep2631.read_downloads(call.result)
-                yield from (self.by_uri(item) for item in listed if item in in_blocks or item.uri not in call.uris)
+                yield from (self.by_uri(item) for item in listed if item.uri not in receipts)
             for draft in call.drafts:
                 for item in draft.read_downloads(call.result):
                     assert item.target is not None

@@ -110,7 +110,7 @@ def open_source(upload: Upload, cleanup: ExitStack) -> Source:
 def _is_content(value: Any) -> bool:
     if isinstance(value, os.PathLike | bytes | bytearray | memoryview | AsyncIterable):
         return True
-    return hasattr(value, "read") and not isinstance(value, io.TextIOBase)
+    return callable(getattr(value, "read", None)) and not isinstance(value, io.TextIOBase)
 
 
 def _name_of(upload: Upload) -> str | None:
