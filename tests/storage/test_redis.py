@@ -52,7 +52,8 @@ async def test_every_kind_of_url_reaches_the_same_ledger(tmp_path, tmp_path_fact
         ("redis://:hunter#2@127.0.0.1:{port}", "percent-encode"),
         ("redis://:hunter?2@127.0.0.1:{port}", "percent-encode"),
         ("redis://127.0.0.1:hunter", "malformed"),
-        ("redis://127.0.0.1:{port}?hunter=2", "unknown parameter"),
+        ("redis://127.0.0.1:{port}?hunter=2", "unsupported parameter"),
+        ("redis://127.0.0.1:{port}?retry_on_timeout=true", "unsupported parameter"),
         ("redis:/127.0.0.1", "malformed"),
         ("postgres://user:hunter@127.0.0.1", "redis://"),
     ],
@@ -102,11 +103,13 @@ async def test_the_ledger_carries_on_after_a_restart_and_gives_up_on_a_frozen_se
         await asyncio.to_thread(service.restart)
         assert not await ledger.claim("key", "", 600)
         assert await ledger.extend("blob", 600)
+        before = service.client.info("stats")["total_connections_received"]
         service.process.send_signal(signal.SIGSTOP)
         with pytest.raises(redis.TimeoutError):
-            await ledger.get("key")
+            await ledger.claim("unanswered", "", 600)
         service.process.send_signal(signal.SIGCONT)
         assert await ledger.usage("") == (3, 3)
+        assert service.client.info("stats")["total_connections_received"] == before + 1  # a repeat makes another
         await ledger.aclose()
 
 

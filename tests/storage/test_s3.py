@@ -1,6 +1,7 @@
 import io
 import logging
 import random
+import ssl
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from mcp_files.storage.s3 import S3Store
 from tests.protocol import wire
 from tests.server.endpoint import announced, downloads_of, inline, only_target, refusal_of, text_of, value_of
 from tests.serving import in_thread, wait_for
-from tests.storage.services import AWS
+from tests.storage.services import AWS, certificate, free_port, nginx
 
 MIB = 1024**2
 
@@ -202,12 +203,35 @@ def test_no_signature_is_logged(start, caplog, form):
 
 
 @pytest.mark.anyio
+async def test_on_stdio_files_go_both_ways_by_the_buckets_https_address(minio, bucket, tmp_path):
+    (public, key), port, body = certificate(tmp_path), free_port(), random.randbytes(2 * MIB)
+    proxy = f"""server {{
+        listen 127.0.0.1:{port} ssl; ssl_certificate {public}; ssl_certificate_key {key}; client_max_body_size 0;
+        location / {{ proxy_pass {minio.endpoint}; proxy_set_header Host $http_host; }}
+    }}"""
+    store = bucket.url(public_endpoint=f"https://127.0.0.1:{port}")
+    arguments = ["-m", "mcp_files", "serve", "--stdio", "--state-dir", str(tmp_path), "--store", store]
+    options = {"allow": ["127.0.0.1"], "ssl_context": ssl.create_default_context(cafile=public), "save_to": tmp_path}
+    with nginx(tmp_path / "nginx", port, proxy):
+        async with Client(StdioServerParameters(command=sys.executable, args=arguments, env=AWS), **options) as client:
+            result = await client.call_tool("echo_file", {"file": body})
+    assert result.files[0].path.read_bytes() == body
+
+
+@pytest.mark.anyio
 @pytest.mark.parametrize("https", [False, True])
-async def test_stdio_offers_uploads_only_by_https(bucket, tmp_path, https):
-    url = bucket.url(public_endpoint="https://127.0.0.1:1") if https else bucket.url()
-    arguments = ["-m", "mcp_files", "serve", "--stdio", "--state-dir", str(tmp_path), "--store", url]
-    async with Client(StdioServerParameters(command=sys.executable, args=arguments, env=AWS)) as client:
+async def test_with_no_endpoints_of_its_own_a_server_offers_only_what_the_bucket_can(server, bucket, tmp_path, https):
+    @server.tool()
+    async def take(file: File) -> None: ...
+
+    store = open_store(bucket.url(public_endpoint="https://127.0.0.1:1") if https else bucket.url(), durable=True)
+    store.max_direct_size = MIB
+    Files(server, store=store, state_dir=tmp_path)
+    async with Client(server) as client:
         assert ("upload" in client.server_capabilities.extensions[wire.EXTENSION]) == https
+        if https:
+            result = await client.call_tool("take", {"file": bytes(2 * MIB)})
+            assert f"{MIB} bytes at most" in result.content[0].text
 
 
 @pytest.mark.parametrize(

@@ -31,10 +31,10 @@ from mcp_files.storage import Blob, Ledger, Quota, Store
 
 logger = logging.getLogger("mcp_files")
 
-CLOCK_SKEW = 600  # records outlive their tokens by this much, in case a replica's clock is ahead
+CLOCK_SKEW = 600  # records outlive their tokens by this much, in case replicas' clocks differ
 GROWTH = 64 * 1024**2  # how far ahead an upload of unknown length reserves
 MAX_LEASE = 30  # how long a dead process's transfer can stand in the way of another
-SWEEP_BATCH = 500
+SWEEP_BATCH = 100  # discarded at once, which for a destination is as many connections
 CONTAINER = "container:"
 
 

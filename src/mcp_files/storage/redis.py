@@ -86,7 +86,7 @@ class RedisLedger(Ledger):
             with redis.Redis.from_url(url, **OPTIONS) as client:
                 problem = self._inspect(client, durable)
         except (ValueError, TypeError):  # their text would quote part of the URL
-            problem = "its URL is malformed or has an unknown parameter; percent-encode the password"
+            problem = "its URL is malformed or has an unsupported parameter; percent-encode the password"
         except redis.RedisError as error:
             problem = str(error)
         if problem:
@@ -155,6 +155,8 @@ def _read_url(url: str) -> tuple[str, str]:
         raise ValueError("part of the password would be taken for the host")
     options = dict(parse_qsl(parts.query))
     prefix = options.pop("prefix", "mcp-files")
+    if any(name.startswith("retry") for name in options):
+        raise ValueError("no command may be sent twice")
     scheme = parts.scheme.replace("valkey", "redis")
     if not (parts.netloc or scheme == "unix"):
         raise ValueError("it has no host")
