@@ -4,6 +4,7 @@ import base64
 import tempfile
 from pathlib import Path
 
+import anyio
 import pytest
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult
@@ -161,7 +162,8 @@ async def test_an_in_process_client_sends_and_gets_small_files(tmp_path):
 def test_a_tool_asks_for_two_files_in_turn(server, start):
     @server.tool()
     async def join() -> str:
-        files = [await ask_for_file("Choose one.", Accept("text/plain")) for _ in range(2)]
+        async with anyio.create_task_group():
+            files = [await ask_for_file("Choose one.", Accept("text/plain")) for _ in range(2)]
         return " ".join([(await file.read()).decode() if file else "declined" for file in files])
 
     def answer(question, **reply):

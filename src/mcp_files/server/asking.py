@@ -24,10 +24,6 @@ Elicit = Callable[[JSON], Awaitable[JSON]]
 class Interrupted(BaseException):
     """Ends this round of the tool. It is no `Exception`, so that neither the tool nor its framework swallows it."""
 
-    def __init__(self, outcome: JSON | Refusal) -> None:
-        super().__init__()
-        self.outcome = outcome
-
 
 @dataclass
 class Questions:
@@ -38,10 +34,12 @@ class Questions:
     answers: JSON
     elicit: Elicit
     settled: JSON = field(default_factory=dict)
+    interruption: JSON | Refusal | None = None
+    """What the client gets in place of the tool's result."""
 
     async def ask(self, message: str, rule: Rule) -> File | None:
         if not (self.core.served.sep and can_fill_forms(self.caller.peer.capabilities)):
-            raise Interrupted(no_elicitation())
+            raise self._interrupt(no_elicitation())
         rule = self.core.limited(rule, self.caller)
         schema = {"type": "object", "properties": {FIELD: SEP.file_schema(rule)}, "required": [FIELD]}
         key = "file-" + fingerprint([len(self.settled), message])[:12]
@@ -51,7 +49,7 @@ class Questions:
                 params = {"mode": "form", "message": problem + message, "requestedSchema": schema}
                 if self.caller.peer.modern:
                     request = {"method": "elicitation/create", "params": params}
-                    raise Interrupted({"resultType": "input_required", "inputRequests": {key: request}})
+                    raise self._interrupt({"resultType": "input_required", "inputRequests": {key: request}})
                 answer = await self.elicit(params)
             try:
                 file = await self._read(answer, rule)
@@ -60,7 +58,11 @@ class Questions:
                 continue
             self.settled[key] = answer
             return file
-        raise Interrupted(Refusal(Reason.INVALID_FILE, problem.strip()))
+        raise self._interrupt(Refusal(Reason.INVALID_FILE, problem.strip()))
+
+    def _interrupt(self, outcome: JSON | Refusal) -> Interrupted:
+        self.interruption = outcome
+        return Interrupted()
 
     async def _read(self, answer: JSON, rule: Rule) -> File | None:
         if member(answer, "action") != "accept":

@@ -221,20 +221,22 @@ class ToolCall:
         tool_state = self._state.tool_state if self._state else self._request.tool_state
         outbox = Outbox(self._core, self._caller, self._download_dialect)
         questions = Questions(self._core, self._caller, self._answers, elicit)
-        token, interrupted = current_questions.set(questions), False
+        token = current_questions.set(questions)
         try:
             with outbox.collecting(), self._delivery.running(self._entries):
                 result = await run(Round(filled, self._answers, tool_state))
-        except Interrupted as interruption:
-            if isinstance(interruption.outcome, Refusal):
-                return self._refuse(interruption.outcome, "The tool could not go on.")
-            result, interrupted = {**interruption.outcome, "requestState": tool_state}, True
+        except* Interrupted:  # in a group if the tool asked from within a task group
+            result = {}
         finally:
             current_questions.reset(token)
+        if isinstance(questions.interruption, Refusal):
+            return self._refuse(questions.interruption, "The tool could not go on.")
+        if questions.interruption:
+            result = {**questions.interruption, "requestState": tool_state}
         if result.get("resultType") != "input_required":
             await self._delivery.finish(succeeded=not result.get("isError"))
             return await outbox.attach(result, self._download_advice)
-        if not (self._entries or self._state or interrupted or questions.settled):
+        if not (self._entries or self._state or questions.interruption or questions.settled):
             return result  # no file is involved, so the framework's own state will do
         return await self._ask_again(result, questions.settled)
 
