@@ -122,7 +122,7 @@ async def old_target_does_not_satisfy_a_new_round(server: Server) -> None:
         await call.expect_refused(await retry_without_bytes(call), "a retry whose bytes went to the replaced target")
 
 
-@rules.check("earlier.retry.no-stale-state", defect="never-expires-state")
+@rules.check("earlier.retry.no-stale-state", defect="runs-without-bytes")
 async def expired_state_is_refused(server: Server) -> None:
     """A retry after the state's lifetime is refused."""
     call = await controlled_call(server)
