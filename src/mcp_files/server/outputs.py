@@ -85,9 +85,9 @@ class Outbox:
 
     def _uri(self, file: File) -> str:
         grant = self._grants[file]
-        if self._dialect() in (SEP, LINK):
+        if self._dialect() in (SEP, LINK) and self._core.issuer.can_transfer(self._caller):
             return self._core.issuer.uri(grant)
-        return f"urn:mcp-files:{grant.id}"  # under the drafts, nothing that a model sees may fetch the file
+        return f"urn:mcp-files:{grant.id}"  # only a name: it fetches nothing, so a model may see it
 
     def _named_in(self, result: JSON) -> list[File]:
         """A tool may serialize a file just to log it, and that must not hand it out."""
