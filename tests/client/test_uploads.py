@@ -337,3 +337,22 @@ async def test_while_the_draft_is_in_doubt_all_that_fits_goes_inline(server):
     server.settings, server.properties = {"maxInlineBytes": 3}, {"file": file_input("digest")}
     await call(server, policy={"max_inline_bytes": 0})
     assert server.sent()[0]["arguments"]["file"]["data"] == "YWJj"
+
+
+async def test_extra_member(server):
+    server.settings["maxInlineBytes"] = 3
+    await call(server, {"file": Upload(b"abc", name="a.txt")}, send_digest=True)
+    assert server.sent()[0]["arguments"]["file"].keys() == {"id", "name", "mimeType", "size", "digest", "data"}
+
+
+async def test_empty_file(server):
+    await call(server, {"file": b""})
+    assert server.sent()[0]["arguments"]["file"] == {"id": "file-1", "mimeType": "application/octet-stream", "size": 0}
+    assert server.transfers == []
+
+
+async def test_slow_batch(server):
+    server.properties = {"files": {"type": "array", "items": file_input()}}
+    server.on_call(server.upload_request(server.target(), server.target(expiresAt="2001-01-01T00:00:00Z")))
+    with pytest.raises(ToolNotRun, match=r"files\[1\] \(late\.txt\): the target expired"):
+        await call(server, {"files": [b"abc", Upload(b"def", name="late.txt")]})

@@ -4,7 +4,8 @@ import re
 import socket
 import ssl
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import httpcore2
@@ -17,6 +18,7 @@ from mcp_files.protocol.addresses import Allowlist
 CONNECT_SECONDS = 15
 TICK_SECONDS = 0.1  # how often a blocked socket looks up from its work
 MAX_EARLY_BYTES = 64 * 1024
+TLS_RECORD_SIZE = 16 * 1024
 ALLOW_HINT = "if you trust it, add it to the allowlist (allow=, or --allow)"
 
 _REFUSAL = re.compile(rb"^HTTP/1\.[01] [3-5]", re.MULTILINE)
@@ -67,6 +69,7 @@ class Stream(httpcore2.NetworkStream):
         connection.settimeout(TICK_SECONDS)
         self._socket = connection
         self._stall_seconds = stall_seconds
+        self._read_size = TLS_RECORD_SIZE if isinstance(connection, ssl.SSLSocket) else CHUNK_SIZE
         self._early = b""
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
@@ -75,7 +78,8 @@ class Stream(httpcore2.NetworkStream):
             return early
         try:
             # httpcore asks for 64 KiB and takes any amount; fewer, larger reads cost far less.
-            return self._patiently(self._socket.recv, CHUNK_SIZE, check_cancelled)
+            data = self._patiently(self._socket.recv, self._read_size, check_cancelled)
+            return self._with_next_records(data) if len(data) == TLS_RECORD_SIZE == self._read_size else data
         except OSError as error:
             raise httpcore2.ReadError from error
 
@@ -118,6 +122,22 @@ class Stream(httpcore2.NetworkStream):
                 on_tick()
         raise httpcore2.TimeoutException
 
+    def _with_next_records(self, first: bytes) -> bytes:
+        """TLS gives one record at a time, however many have arrived."""
+        records = [first]
+        with self._impatient(), suppress(OSError):  # a real break shows again on the next read
+            while records[-1] and len(records) < CHUNK_SIZE // TLS_RECORD_SIZE:
+                records.append(self._socket.recv(TLS_RECORD_SIZE))
+        return b"".join(records)
+
+    @contextmanager
+    def _impatient(self) -> Iterator[None]:
+        self._socket.settimeout(0)
+        try:
+            yield
+        finally:
+            self._socket.settimeout(TICK_SECONDS)
+
     def _stop_if_refused(self) -> None:
         check_cancelled()
         if self._read_early() and (_REFUSAL.search(self._early) or len(self._early) > MAX_EARLY_BYTES):
@@ -125,13 +145,11 @@ class Stream(httpcore2.NetworkStream):
 
     def _read_early(self) -> bool:
         """Whether the other end has spoken or hung up. What it said is kept for `read`."""
-        self._socket.settimeout(0)
         try:
-            self._early += self._socket.recv(MAX_EARLY_BYTES)
+            with self._impatient():
+                self._early += self._socket.recv(MAX_EARLY_BYTES)
         except OSError as error:
             return not isinstance(error, BlockingIOError | ssl.SSLWantReadError | ssl.SSLWantWriteError)
-        finally:
-            self._socket.settimeout(TICK_SECONDS)
         return True
 
 
