@@ -4,15 +4,19 @@ import asyncio
 import json
 import socket
 import sys
+from contextlib import aclosing
 
 import pytest
 
 from mcp_files_conformance import http
 from mcp_files_conformance.listen import Authority, Response, listen
-from mcp_files_conformance.model import MERGED, CannotRun, Outcome
+from mcp_files_conformance.model import MERGED, CannotRun, CouldNotTest, Outcome
 from mcp_files_conformance.reports import Report
 from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.server.setup import Setup
+from mcp_files_conformance.server.subject import Server
+from mcp_files_conformance.server.targets import transfer
+from mcp_files_conformance.server.transports import LEGACY
 
 pytestmark = pytest.mark.anyio
 
@@ -212,3 +216,64 @@ async def test_misbehaving_on_stdio_runs_nothing(program, said):
 async def test_a_command_that_does_not_exist_runs_nothing(tmp_path):
     with pytest.raises(CannotRun, match="could not be started"):
         await check_server(Setup(command=[str(tmp_path / "missing")]))
+
+
+async def test_an_event_stream_is_read_up_to_its_response_however_it_is_cut():
+    answers = []
+
+    async def handler(request):
+        message = json.loads(await request.body())
+        if "method" not in message:
+            answers.append(message)
+            return Response(202)
+        stream = (
+            ": keep-alive\r\n\r\nid: 1\r\ndata:\r\n\r\n"
+            'data: {"id": "s", "method": "ping"}\n\n'
+            f'event: message\r\ndata: {{"id": {message["id"]},\r\ndata: "result": {{"a": "é"}}}}\r\n\r\n'
+        )
+
+        async def byte_by_byte():
+            for byte in stream.encode():
+                yield bytes([byte])
+            await request.hung_up()
+
+        return Response(200, EVENTS, byte_by_byte())
+
+    async with listen(handler) as listener, aclosing(Server(Setup(url=listener.origin, timeout=60))) as server:
+        assert (await server.request("tools/list")).result == {"a": "é"}
+    assert [(each["id"], each["error"]["code"]) for each in answers] == [("s", -32601)]
+
+
+ASKING_SERVER = """
+import json, sys
+for line in sys.stdin:
+    message = json.loads(line)
+    if message.get("method") == "initialize":
+        print(json.dumps({"id": message["id"], "result": message["params"]}), flush=True)
+    elif message.get("method") == "tools/call":
+        print(json.dumps({"id": "question", "method": "elicitation/create"}), flush=True)
+        print(json.dumps({"id": message["id"], "result": json.loads(input())["result"]}), flush=True)
+"""
+
+
+async def test_a_question_from_an_older_server_on_stdio_is_answered():
+    async def answerer(request):
+        return {"asked": request["method"]}
+
+    async with aclosing(Server(Setup(command=[sys.executable, "-c", ASKING_SERVER], timeout=60))) as server:
+        reply = await server.request("tools/call", protocol=LEGACY, answerer=answerer)
+    assert reply.result == {"asked": "elicitation/create"}
+
+
+async def test_a_target_on_loopback_is_reached_only_from_there_or_if_allowed():
+    async def handler(request):
+        return Response(200, [], await request.body())
+
+    async with listen(handler) as listener:
+        put = http.Request("PUT", f"http://localhost:{listener.port}/", [("Transfer-Encoding", "chunked")], b"abc")
+        with pytest.raises(CouldNotTest, match="--allow localhost"):
+            await transfer(Server(Setup(command=["unused"])), put)
+        assert listener.connections == 0
+        for setup in (Setup(url=listener.origin), Setup(command=["unused"], allow=["localhost"])):
+            async with aclosing(Server(setup)) as server:
+                assert (await transfer(server, put)).body == b"abc"

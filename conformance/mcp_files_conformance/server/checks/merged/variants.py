@@ -210,7 +210,7 @@ table(
            before=lambda hop: hop.set_header("Range", None)),
     Defect("compresses-downloads", "compresses downloads for a client that accepts it", after=compress),
     Defect("links-for-undeclared-clients", "gives a client without download a link in the text",
-           after=when(lambda hop: hop.method == "tools/call" and not hop.files and dig(hop.settings, "download") is None,
+           after=when(lambda hop: "arguments" in hop.params and not hop.files and dig(hop.settings, "download") is None,
                       lambda hop: hop.give_success("The file is at https://files.invalid/orders.csv"))),
 )
 # fmt: on
