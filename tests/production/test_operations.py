@@ -17,11 +17,13 @@ from mcp.server.mcpserver import MCPServer
 
 from mcp_files import DirectoryStore, File, Files
 from mcp_files.reference.server import StaticTokens
+from mcp_files.storage import SqliteLedger
 from tests.production.replicas import Replica
 from tests.server.endpoint import Endpoint, announced, only_target, refusal_of, value_of
 from tests.serving import wait_for
 
 MIB = 1024**2
+BALLAST = "INSERT INTO ballast VALUES (zeroblob(1000000))"
 OLD, NEW = "o" * 32, "n" * 32
 
 
@@ -150,6 +152,23 @@ def test_a_store_that_hangs_on_one_file_does_not_stop_the_sweeper(replica, tmp_p
         clock(3601)
         wait_for(lambda: "could not be discarded yet" in caplog.text)
     wait_for(lambda: [path.read_bytes() for path in (tmp_path / "files").iterdir()] == [b"stuck"])
+
+
+def test_a_full_ledger_refuses_uploads_and_does_not_stop_the_sweeper(replica, tmp_path, clock, staged):
+    ledger = SqliteLedger(tmp_path / "ledger.db", durable=False)
+    endpoint = replica(ledger=ledger, sweep_interval=0.01)
+    endpoint.file_uri(b"abc")
+    # Any write to a hold now needs new pages, and there are none to be had.
+    growing = [
+        f"CREATE TRIGGER on_{event} AFTER {event} ON holds BEGIN {BALLAST}; END" for event in ("INSERT", "UPDATE")
+    ]
+    for statement in ["CREATE TABLE ballast (bytes)", *growing, "PRAGMA max_page_count = 1"]:
+        asyncio.run(ledger._query(statement))
+    assert "disk is full" in endpoint.put(target_for(endpoint, b"abc"), b"abc").json()["message"]
+    clock(3601)
+    wait_for(lambda: not staged())
+    asyncio.run(ledger._query("PRAGMA query_only = 1"))
+    assert endpoint.put(target_for(endpoint, b"abc"), b"abc").status_code == 503
 
 
 def test_a_tool_that_outlasts_its_call_keeps_its_file(server, start, staged):

@@ -15,6 +15,7 @@ from tests.protocol import wire
 from tests.server.endpoint import announced
 from tests.storage.services import Service, certificate, free_port, nginx
 
+LIFETIME = 30
 LAYOUTS = {"put": (wire.MERGED, False), "form": (wire.MERGED, True), "earlier": (wire.EARLIER, False)}
 
 
@@ -29,6 +30,9 @@ def test_the_suite_passes_behind_the_manuals_nginx(tmp_path, redis_server, minio
         config = config.replace(old, f"127.0.0.1:{port}")
     store = bucket.url(public_endpoint=f"https://127.0.0.1:{storage}")
     settings = {"store": store, "ledger": redis_server.new_url(), "keys": KEY, "public_url": url, "form": form}
+    if BIG:  # which also waits for things to expire
+        settings |= dict.fromkeys(["state_lifetime", "batch_state_lifetime", "download_lifetime"], LIFETIME)
+        settings |= dict.fromkeys(["target_lifetime", "batch_target_lifetime"], LIFETIME // 2)
     serve = [sys.executable, "-m", "mcp_files", "serve", "--dialect", draft, "--extra-fixtures", "--log-level", "info"]
     serve += ["--token", "first-token", "--token", "second-token"]
     replicas = [
@@ -36,6 +40,7 @@ def test_the_suite_passes_behind_the_manuals_nginx(tmp_path, redis_server, minio
     ]
     check = [sys.executable, "-m", "mcp_files", "check", "server", url, "--ca-file", public, "--timeout", "60"]
     check += ["--header", "Authorization: Bearer first-token", "--other-header", "Authorization: Bearer second-token"]
+    check += ["--lifetime", str(LIFETIME)] if BIG else []
 
     with together(*replicas, nginx(tmp_path / "nginx", front, config.replace("/etc/tls", str(key.parent)))):
         run = subprocess.run([*check, "--json", tmp_path / "checks.json"], capture_output=True, text=True)

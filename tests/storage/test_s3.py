@@ -119,14 +119,12 @@ def test_the_type_is_judged_on_the_bytes_in_the_bucket(start, form):
         assert wire.outcome_of(endpoint.retry("digest", arguments, first)) == outcome
 
 
-@pytest.mark.parametrize("form", [False, True])
-def test_an_empty_file_can_be_authorized(start, form):
-    endpoint = start(form=form)
-    result = endpoint.authorize("Upload", size=0)["result"]
-    upload = result["upload"]
-    options = {"data": upload["multipart"]["fields"], "files": {"file": b""}} if form else {"content": b""}
-    assert endpoint.transfer(upload, **options).is_success
-    assert value_of(endpoint.call("read", {"file": result["file"]["uri"]})) == ""
+@pytest.mark.parametrize("body", [b"", b"abc"])
+def test_a_file_uri_is_written_once_even_where_forms_are_preferred(start, body):
+    endpoint = start(form=True)
+    result = endpoint.authorize("Upload", size=len(body))["result"]
+    assert [send(endpoint, result["upload"], each) for each in (body, body.upper())] == [200, 412]
+    assert value_of(endpoint.call("read", {"file": result["file"]["uri"]})) == body.decode()
 
 
 def test_a_file_of_unknown_size_goes_through_the_server_and_reserves_nothing(server, start, bucket):
@@ -178,7 +176,9 @@ def test_bytes_that_arrive_after_their_call_was_abandoned_are_swept_too(start, b
     endpoint, earlier = start(dialects=[wire.EARLIER]), wire.DECLARATIONS[wire.EARLIER]
     arguments = {"file": announced(b"abc", digest=True)}
     first = endpoint.call("read", arguments, earlier)
+    clock(5)
     again = endpoint.retry("read", arguments, first, earlier, inputResponses={"uploads": outcomes()})
+    assert only_target(again) == only_target(first)
     failed = outcomes({"fileId": arguments["file"]["id"], "status": "failed"})
     assert "did not run" in text_of(
         endpoint.retry("read", arguments, again, earlier, inputResponses={"uploads": failed})

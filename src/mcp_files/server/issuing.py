@@ -49,6 +49,7 @@ class Issuer:
         form = self._settings.form and dialect.has_forms
         # A store's own target can enforce only a size that it is told.
         if store.direct and grant.size is not None and grant.size <= store.max_direct_size:
+            form = form and grant.call is not None  # a form may stay writable, and a file URI's bytes must not change
             return _vetted(await self._staging.expect(grant, form, caller.identity.token), caller, dialect)
         if store.direct and caller.request is None:
             limit = min(store.max_direct_size, self._settings.max_file_size)

@@ -4,6 +4,7 @@ Every attempt writes its own blob, under a hold in the ledger. One atomic claim 
 the file, so no store has to settle a race. Whatever a crash leaves behind is under a hold that runs out.
 
     file:ID      the blob that is this file; empty once the file was discarded
+    target:ID    the store's own target for it, since a call that asks again must get the same one
     busy:ID      a transfer is under way
     failed:ID    why the last transfer failed
     commit:KEY   what a destination answered to the commit; empty while that is under way
@@ -18,12 +19,12 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from mcp_files.protocol.errors import JSON, Reason, Refusal, RpcError
 from mcp_files.protocol.files import FileInfo
 from mcp_files.protocol.retry import State
-from mcp_files.protocol.targets import Target
+from mcp_files.protocol.targets import Form, Target
 from mcp_files.protocol.tokens import Grant
 from mcp_files.server import telemetry
 from mcp_files.server.settings import Settings
@@ -84,13 +85,17 @@ class Staging:
 
     async def expect(self, grant: Grant, form: bool, token: str | None) -> Target:
         """Reserve room for bytes that will bypass the server, note where they will be, and get the store's target."""
-        blob = await self.find(grant.id) or Blob(grant.id, grant.info, grant.destination, grant.container, direct=True)
-        await self._hold(blob, grant.owner, grant.ceiling, grant.keep_until - time.time())
-        store = self.store_for(grant.destination)
+        if issued := await self.ledger.get(f"target:{grant.id}"):
+            return _load_target(issued)
+        blob = Blob(grant.id, grant.info, grant.destination, grant.container, direct=True)
+        seconds, store = grant.keep_until - time.time(), self.store_for(grant.destination)
+        await self._hold(blob, grant.owner, grant.ceiling, seconds)
         target, receipt = await store.upload_target(replace(blob, token=token), grant.expires, form)
         blob = replace(blob, receipt=receipt)
-        if await self.record(grant, blob) and receipt is not None:
-            await self._hold(blob, grant.owner, grant.ceiling, grant.keep_until - time.time())
+        if receipt is not None:
+            await self._hold(blob, grant.owner, grant.ceiling, seconds)
+        await self.record(grant, blob)
+        await self.ledger.put(f"target:{grant.id}", json.dumps(asdict(target)), seconds)
         return target
 
     async def stage(
@@ -339,6 +344,12 @@ def outlasted() -> Refusal:
 def container_blob(destination: str, container: str) -> Blob:
     """A container as a blob of no size, so that it is held, extended and swept as blobs are."""
     return Blob(f"{CONTAINER}{destination}:{container}", destination=destination, container=container)
+
+
+def _load_target(text: str) -> Target:
+    members = json.loads(text)
+    form = members.pop("form")
+    return Target(**members, form=form and Form(form["file_field"], tuple(map(tuple, form["fields"]))))
 
 
 def _record_life(until: float) -> float:

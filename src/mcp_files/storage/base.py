@@ -91,7 +91,7 @@ class Store(ABC):
     async def upload_target(self, blob: Blob, expires: float, form: bool) -> tuple[Target, Any]:
         """For a direct store: where the client sends the blob, and any JSON value as a receipt.
 
-        `form` is the operator's preference. A blob that has a receipt was asked about before, and keeps that one.
+        `form` is the operator's preference.
         """
         raise NotImplementedError
 

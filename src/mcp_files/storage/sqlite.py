@@ -1,6 +1,7 @@
 """The default ledger: one SQLite file, which the workers of one machine can share."""
 
 import asyncio
+import errno
 import sqlite3
 import time
 from collections.abc import Callable
@@ -41,6 +42,10 @@ END;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+
+
+class DiskFull(OSError):
+    pass
 
 
 class SqliteLedger(Ledger):
@@ -93,10 +98,13 @@ class SqliteLedger(Ledger):
 
     async def due(self, limit: int, seconds: float) -> dict[str, str]:
         now = time.time()
-        await self._query("DELETE FROM records WHERE until <= ?", now)
         statement = """UPDATE holds SET due = 1, until = ?
             WHERE key IN (SELECT key FROM holds WHERE until <= ? LIMIT ?) RETURNING key, note"""
-        return dict(await self._query(statement, now + seconds, now, limit))
+        try:
+            await self._query("DELETE FROM records WHERE until <= ?", now)
+            return dict(await self._query(statement, now + seconds, now, limit))
+        except DiskFull:  # nothing can be marked, and only discarding will make room
+            return dict(await self._query("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", now, limit))
 
     async def release(self, *keys: str) -> None:
         await self._query(f"DELETE FROM holds WHERE key IN ({','.join('?' * len(keys))})", *keys)
@@ -119,4 +127,9 @@ class SqliteLedger(Ledger):
         return await self._run(lambda: self._db.execute(statement, parameters).fetchall())
 
     async def _run(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
+                raise DiskFull(errno.ENOSPC, "the ledger's disk is full") from None
+            raise
