@@ -110,6 +110,21 @@ def test_another_name_for_a_type_passes_if_the_bytes_do():
         media.judge(["audio/wav"], "audio/x-wav", DOCUMENTS["a.flac"][1])
 
 
+@pytest.mark.parametrize(
+    ("accept", "content", "cause"),
+    [
+        (".xlsx", b"", "the file is empty"),
+        (".xlsx", TABLE.encode(), "looks like text"),
+        (".csv", DOCUMENTS["a.png"][1], "looks like image/png"),
+        (".csv", b"id,name\n1,a\0b\n", "control bytes"),
+    ],
+    ids=["empty", "text", "image", "nul"],
+)
+def test_a_refusal_names_its_cause(accept, content, cause):
+    with pytest.raises(media.Refusal, match=cause):
+        media.judge([accept], media.UNKNOWN_TYPE, content)
+
+
 @pytest.mark.parametrize("mime_type", TYPES)
 def test_a_renamed_document_is_refused(mime_type):
     other = DOCUMENTS["SCAN.PDF" if mime_type == "image/png" else "a.png"][1]

@@ -6,6 +6,7 @@ import fastmcp
 import pytest
 from fastmcp import Context, FastMCP
 from fastmcp.exceptions import ToolError
+from fastmcp.resources import ResourceContent
 from fastmcp.server.auth.providers.jwt import StaticTokenVerifier
 from fastmcp.server.middleware import Middleware
 from mcp.types import ElicitResult
@@ -84,6 +85,13 @@ def server(tmp_path_factory):
     def echo(file: File) -> File:
         return file
 
+    @server.resource("orders://latest")
+    def latest():
+        return [ResourceContent(File(ORDERS, name="latest.csv"))]
+
+    server.tool(echo, name="versioned", version="2")
+    server.tool(add, name="versioned", version="1")
+
     child = FastMCP("Child")
     child.tool(take)
     child.tool(add)
@@ -126,6 +134,12 @@ def test_a_listing_keeps_the_author_s_words(server):
     assert "add_by_link" not in tools
 
 
+def test_the_latest_version_is_listed_and_any_can_be_called(server):
+    assert "versioned_by_link" in listing(server)
+    older = start(fastmcp.Client(server), lambda each: each.call_tool("versioned", {"a": 1, "b": 2}, version="1"))
+    assert older.result().data == 3
+
+
 def test_a_tool_s_error_and_a_tool_without_files_are_as_ever(server, report):
     assert text_of(send(server, WAYS[0], "fail", report)) == "the archive is full"
     for tool in ("add", "mounted_add"):
@@ -154,6 +168,12 @@ def test_a_tool_asks_for_a_file_and_returns_one(server, report, mode):
     assert text_of(start(client, lambda each: each.call_tool("choose", {})).result()) == report.name
     [file] = send(server, "sep-2631", "echo", report, mode=mode, save_to=report.parent).files
     assert file.path.read_bytes() == PDF
+
+
+def test_a_resource_is_backed_by_a_file(server, tmp_path):
+    client = Client(server, allow=["127.0.0.1"], save_to=tmp_path)
+    [file] = start(client, lambda each: each.read_resource("orders://latest")).result().files
+    assert file.path.read_bytes() == ORDERS
 
 
 def test_url_elicitation(server):

@@ -126,7 +126,9 @@ def judge(accept: Sequence[str], mime_type: str, head: bytes) -> str:
                 return sniffed
         elif _could_be(essence(candidate), head):
             return candidate
-    raise not_accepted(accept, "the file's content is not of an accepted type")
+    found = "text" if _could_be("text/plain", head) else filetype.guess_mime(head) or "binary data, with control bytes"
+    problem = f"the file's content is not of an accepted type (it looks like {found})" if head else "the file is empty"
+    raise not_accepted(accept, problem)
 
 
 def is_text(head: bytes) -> bool:

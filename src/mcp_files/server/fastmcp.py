@@ -20,7 +20,7 @@ from fastmcp.tools.base import InputRequiredToolResult, ToolResult
 from fastmcp.tools.base import Tool as FastTool
 from fastmcp.tools.function_tool import FunctionTool
 from fastmcp.utilities.types import get_cached_typeadapter
-from fastmcp.utilities.versions import VersionSpec
+from fastmcp.utilities.versions import VersionSpec, dedupe_with_versions
 from mcp import MCPError
 from mcp.server.context import CallNext, HandlerResult
 from mcp.types import CallToolRequestParams, CallToolResult, InputRequiredResult
@@ -67,13 +67,15 @@ class FastMCPLayers(Layers, ServerExtension):
 
     async def find(self, name: str, version: str | None = None) -> Tool | None:
         registered = await self.server.get_tool(name, VersionSpec(eq=version) if version else None)
-        return registered and self._describe(registered)
+        return None if registered is None else self._describe(registered)
 
     async def finder(self) -> Callable[[str], Tool | None]:
-        return {each.name: self._describe(each) for each in await self.server.list_tools(run_middleware=False)}.get
+        latest = dedupe_with_versions(await self.server.list_tools(run_middleware=False), lambda tool: tool.name)
+        return {tool.name: self._describe(tool) for tool in latest}.get
 
     def required_scopes(self) -> list[str] | None:
-        return self.server.auth and (self.server.auth.required_scopes or [])
+        auth = self.server.auth
+        return None if auth is None else auth.required_scopes or []
 
     async def call_tool(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         passage, params = _Passage(ctx), ctx.params or {}

@@ -136,7 +136,7 @@ def awaiting_upload(tool: str, invitations: Sequence[Invitation]) -> JSON:
         ]
     then = (
         f"After the upload, call {tool} again with each handle as its argument's value, and the other arguments "
-        f'unchanged. Do not give "{ASK}" again: that would start over with a new link.'
+        f'unchanged. Do not give "{ASK}" again unless a link has expired: it starts over with a new one.'
     )
     return {
         "content": [text_block("\n".join([*lines, "", then]))],
