@@ -12,6 +12,7 @@ MIN_SECRET_LENGTH = 8  # anything shorter would be found in ordinary words
 
 # These log whole protocol messages, mostly at DEBUG. A secret could be anywhere in one, so all of it goes.
 _MESSAGE_LOGGERS = (
+    "fastmcp.server.mixins.mcp_operations",
     "mcp.client.sse",
     "mcp.client.stdio",
     "mcp.client.streamable_http",
