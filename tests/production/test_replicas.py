@@ -31,8 +31,8 @@ def test_the_suite_passes_behind_the_manuals_nginx(tmp_path, redis_server, minio
     store = bucket.url(public_endpoint=f"https://127.0.0.1:{storage}")
     settings = {"store": store, "ledger": redis_server.new_url(), "keys": KEY, "public_url": url, "form": form}
     if BIG:  # which also waits for things to expire
-        settings |= dict.fromkeys(["state_lifetime", "batch_state_lifetime", "download_lifetime"], LIFETIME)
-        settings |= dict.fromkeys(["target_lifetime", "batch_target_lifetime"], LIFETIME // 2)
+        settings |= dict.fromkeys(["state_lifetime", "batch_state_lifetime"], LIFETIME)
+        settings |= dict.fromkeys(["target_lifetime", "batch_target_lifetime", "download_lifetime"], LIFETIME // 2)
     serve = [sys.executable, "-m", "mcp_files", "serve", "--dialect", draft, "--extra-fixtures", "--log-level", "info"]
     serve += ["--token", "first-token", "--token", "second-token"]
     replicas = [
