@@ -165,7 +165,7 @@ def test_a_missing_declaration_is_spelled_out(draft, needed):
 @pytest.mark.parametrize(
     ("draft", "codes"),
     [
-        (EARLIER, {"invalidRequestState": -32602, "requestStateExpired": -32602}),
+        (EARLIER, {"invalidRequestState": -32602}),
         (
             MERGED,
             {
