@@ -1778,6 +1778,7 @@ texts:
         fingerprints: [0f2bcaebe5cc]
         checks:
           - draft-2026-11-07/server/download-target-is-not-in-the-content
+          - draft-2026-11-07/server/upload-target-is-not-in-the-content
         code:
           - mcp_files.protocol.dialects.merged:Merged.offer
 

@@ -137,7 +137,7 @@ async def test_a_list_of_tools_is_followed_page_by_page_but_not_for_ever():
     assert "more than 200 pages" in endless.results[0].actual
 
 
-@pytest.mark.parametrize(("status", "advice"), [(401, "--header"), (307, "redirects")])
+@pytest.mark.parametrize(("status", "advice"), [(401, "--header"), (404, "whole MCP address"), (307, "redirects")])
 async def test_a_refused_or_redirected_address_says_what_to_do(status, advice):
     async def handler(request):
         return Response(status)

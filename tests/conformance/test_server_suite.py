@@ -109,10 +109,32 @@ async def test_one_named_tool_gives_a_full_report(reference, tool, passing):
 
 
 async def test_running_twice_fails_only_a_tool_that_is_known_to_be_unsafe(reference):
-    for once_only, outcome in [(False, Outcome.NOT_APPLICABLE), (True, Outcome.FAIL)]:
+    for once_only, outcome in [(False, Outcome.COULD_NOT_TEST), (True, Outcome.FAIL)]:
         server = with_defect(replace(reference, tools=["save_files"], once_only=once_only), DEFECTS["runs-again"])
         findings = await check_server(server, [MERGED], only=["merged.retry.consume-state"])
         assert {each.outcome for each in findings.results} == {outcome}
+
+
+async def test_a_race_is_failed_unasked_if_the_server_refuses_a_later_repeat(reference):
+    def let_losers_win(hop):
+        retries = [other for other in hop.history if other is not hop and "requestState" in other.params]
+        if hop.reply.error and sum(other.params == hop.params for other in retries) < 4:
+            hop.give_success()
+
+    server = with_defect(replace(reference, tools=["save_files"]), Defect("races", "", after=let_losers_win))
+    findings = await check_server(server, [MERGED], only=["simultaneous-retries-run"])
+    assert [each.outcome for each in findings.results] == [Outcome.FAIL]
+
+
+async def test_a_file_name_in_a_targets_header_is_no_secret(reference):
+    def mention_name(hop):
+        for target in hop.result.get("uploads", []):
+            target["headers"]["X-File-Name"] = hop.files[0]["name"]
+            hop.result["content"] = [{"type": "text", "text": f"Waiting for {hop.files[0]['name']}"}]
+
+    server = with_defect(reference, Defect("names-files", "", after=mention_name))
+    findings = await check_server(server, [MERGED], only=["upload-target-is-not-in-the-content"])
+    assert [each.outcome for each in findings.results] == [Outcome.PASS]
 
 
 async def test_a_server_that_refuses_everything_passes_no_check_that_calls_a_tool(reference):

@@ -1,5 +1,6 @@
 """Progress while a run lasts, and its summary. Everything printed is a `Text`, so no markup is ever parsed."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
@@ -26,6 +27,8 @@ MARKS = dict(zip(Outcome, ".FWo-?E", strict=True))
 MARKS_PER_LINE = 80
 SHOWN_EXCHANGES = 2
 SHOWN_CHARACTERS = 400
+# The same in every request, and so long that it would push the declared capabilities off the line.
+ENVELOPE = re.compile(r'"(jsonrpc|io\.modelcontextprotocol/(protocolVersion|clientInfo))": ("[^"]*"|\{[^{}]*\}), ')
 
 
 def new_console(*, stderr: bool = False) -> Console:
@@ -104,6 +107,7 @@ def _exchange(exchange: Exchange) -> Iterator[Text]:
     for arrow, message in [(">", exchange.request), ("<", exchange.response)]:
         head, _, body = message.partition("\n\n")
         first_line = head.partition("\n")[0]
+        body = ENVELOPE.sub("", body)
         yield Text(f"  {arrow} {one_line(shorten(f'{first_line} {body}', SHOWN_CHARACTERS))}", "dim")
 
 

@@ -73,6 +73,8 @@ async def _first_answer(server: Server) -> Reply:
     reply = await server.discover()
     if reply.http and reply.http.status in (401, 403):
         raise CannotRun(f"the server answered {reply.http}: give it a credential that it accepts, with --header")
+    if reply.http and reply.http.status == 404 and not reply.error:
+        raise CannotRun(f"the server answered {reply.http}: give the whole MCP address, which often ends in /mcp")
     if reply.http and 300 <= reply.http.status < 400:
         raise CannotRun(f"the server answered {reply.http}: give the address that it redirects to")
     return reply

@@ -16,6 +16,7 @@ from .tools import Tool
 UNSAFE_FOLDER = "unsafe"
 SIMULTANEOUS_RETRIES = 6
 HINT = "(see --arg and --sample)"
+RAN_AGAIN = "a repeated retry ran the tool again: add --once-only if that is unsafe, or else give it idempotentHint"
 
 
 async def tool_named(server: Server, name: str) -> Tool:
@@ -141,7 +142,7 @@ async def once_only_call(server: Server, tool: Tool | None = None) -> tuple[Call
 def expect_consumed(reply: Reply, is_once_only: bool, what: str) -> None:
     """-32602, which only a tool that is unsafe to run twice owes."""
     if reply.result_type in ("complete", "input_required") and not is_once_only:
-        raise NotApplicable("the server treats the tool as safe to run twice; if it is not, add --once-only")
+        raise CouldNotTest(RAN_AGAIN)
     reply.expect_error(INVALID_PARAMS, what)
 
 
@@ -149,6 +150,8 @@ def expect_consumed(reply: Reply, is_once_only: bool, what: str) -> None:
 async def simultaneous_retries(server: Server) -> tuple[Call, bool, list[Reply]]:
     call, is_once_only = await once_only_call(server)
     await call.stage()
+    # This leaves a connection open for each retry, so that they all go out in the same instant.
+    await asyncio.gather(*(server.request("server/discover") for _ in range(SIMULTANEOUS_RETRIES)))
     return call, is_once_only, await asyncio.gather(*(call.retry() for _ in range(SIMULTANEOUS_RETRIES)))
 
 

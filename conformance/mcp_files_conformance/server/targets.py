@@ -19,6 +19,7 @@ from ..transcript import PLAIN_HEADERS
 from .samples import Sample
 from .subject import Principal, Server
 
+SHORTEST_SECRET = 16
 PATH = re.compile(r"(/(?!\.\.?(/|$))[\w~.-]+)+", re.ASCII)
 # Addresses that stand for an IPv4 address behind a translator, which `ipaddress` counts as global.
 TRANSLATED = [ipaddress.ip_network(each) for each in ("64:ff9b::/96", "64:ff9b:1::/48", "2002::/16", "::/96")]
@@ -151,11 +152,14 @@ class Target:
         listed = self.get("headers")
         return [(name, str(value)) for name, value in listed.items()] if isinstance(listed, dict) else []
 
-    @property
-    def secrets(self) -> list[str]:
-        """What lets its holder use it: long header values if it has any, or else its address."""
-        values = [value for name, value in self.listed_headers if len(value) > 15 and not PLAIN_HEADERS.fullmatch(name)]
-        return values or [str(self.get("url") or self.get("path"))]
+    def secrets(self, file: Json) -> list[str]:
+        """What lets its holder use it: long header values that do not just describe the file, or else its address."""
+        public = [file.get("id"), file.get("name"), file.get("mimeType"), dig(file, "digest", "value")]
+        values = [
+            value for name, value in self.listed_headers if not (PLAIN_HEADERS.fullmatch(name) or value in public)
+        ]
+        found = [value for value in values if len(value) >= SHORTEST_SECRET] or [self.get("url") or self.get("path")]
+        return [secret for secret in map(str, found) if len(secret) >= SHORTEST_SECRET]
 
     def headers(self, principal: Principal = "owner") -> Headers:
         if self.get("credentials") != "include":

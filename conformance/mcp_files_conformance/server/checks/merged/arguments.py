@@ -75,7 +75,7 @@ async def _call_with_inline_total(server: Server, count: int, excess: int) -> Ca
         places = tool.places(count)
         return len(places) >= count and all((each.max_size or limit + 1) > limit // len(places) for each in places)
 
-    tool = await file_tool(server, has_room, f"takes {count} file(s) that can exceed maxInlineBytes")
+    tool = await file_tool(server, has_room, f"takes {'files' if count > 1 else 'a file'} over maxInlineBytes")
     call = await controlled_call(server, tool, count, inline=True)
     share, rest = divmod(limit + excess, len(call.files))
     for index, file in enumerate(call.files):

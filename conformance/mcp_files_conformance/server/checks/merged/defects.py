@@ -148,8 +148,8 @@ def move_to_other_origin(target: Json) -> None:
 
 
 def copy_targets(hop: Hop) -> None:
-    for target in download_targets(hop):
-        hop.result["content"].append({"type": "text", "text": f"Fetch it from {json.dumps(target)}"})
+    for target in targets(hop):
+        hop.result.setdefault("content", []).append({"type": "text", "text": f"Use {json.dumps(target)}"})
 
 
 def misplace_downloads(hop: Hop) -> None:
@@ -270,6 +270,6 @@ table(
     Defect("lists-download-too-early", "lists a file that it has yet to write",
            before=when(lambda hop: hop.is_download, answer_with(404))),
     Defect("serves-other-bytes", "serves a byte more than it listed", after=corrupt_download),
-    Defect("copies-target-into-content", "shows the model its download targets", after=copy_targets),
+    Defect("copies-target-into-content", "shows the model its targets", after=copy_targets),
 )
 # fmt: on

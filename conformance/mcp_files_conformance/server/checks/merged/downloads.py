@@ -1,7 +1,5 @@
 """Downloads."""
 
-import json
-
 from ....http import MAX_RESPONSE_BYTES, Response
 from ....model import CouldNotTest, NotApplicable, control, dig, expect
 from ...calls import download_targets, listed_tools
@@ -13,7 +11,7 @@ from ...targets import Target, decoded
 from ...tools import Tool, whole_number
 from . import rules
 from .capabilities import expect_missing_capability
-from .uploads import expect_acceptable, expect_own_origin
+from .uploads import expect_acceptable, expect_not_in_content, expect_own_origin
 
 
 async def small_download(server: Server) -> Target:
@@ -107,10 +105,7 @@ async def download_target_is_not_in_the_content(server: Server) -> None:
     """No listed target is repeated in `content` or `structuredContent`."""
     targets = await listed_downloads(server)
     _, reply = await download_call(server)
-    for member in ("content", "structuredContent"):
-        text = json.dumps(reply.result.get(member), ensure_ascii=False)
-        is_copied = any(secret in text for target in targets for secret in target.secrets if len(secret) > 15)
-        expect(not is_copied, f"no target in {member}", "a copy of one")
+    expect_not_in_content(reply, [secret for target in targets for secret in target.secrets(target.members)])
 
 
 @rules.check("merged.credentials.include-own-url", defect="includes-other-origin")

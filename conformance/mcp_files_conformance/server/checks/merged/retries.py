@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ....model import CouldNotTest, NotApplicable, control, expect
+from ....model import CouldNotTest, control, expect
 from ...calls import Call, listed_tools, takes_files
 from ...reply import INVALID_PARAMS
 from ...stimuli import (
@@ -212,8 +212,8 @@ async def simultaneous_retries_run_the_tool_once(server: Server) -> None:
     """Of several retries sent at once, one runs the tool and the others are refused."""
     call, is_once_only, replies = await simultaneous_retries(server)
     winners = [reply for reply in replies if reply.succeeded]
-    if len(winners) > 1 and not is_once_only:
-        raise NotApplicable("the server treats the tool as safe to run twice; if it is not, add --once-only")
+    if len(winners) > 1 and not is_once_only:  # A server that refuses a later repeat holds the tool to be unsafe.
+        expect_consumed(await call.retry(), is_once_only, "a repeated retry")
     expect(len(winners) == 1, f"one of {len(replies)} simultaneous retries to succeed", len(winners))
     for reply in replies:
         expect(reply.result_type == "complete" or reply.code == INVALID_PARAMS, "-32602 for the others", reply)
@@ -242,7 +242,7 @@ async def errors_quote_no_state_target_or_data(server: Server) -> None:
     if call.out_of_band:
         await call.stage(leaving_first=True)
         secrets |= dict.fromkeys([str(call.state), tampered(call.state)], "the requestState")
-        secrets |= dict.fromkeys(call.target.secrets, "the target")
+        secrets |= dict.fromkeys(call.target.secrets(call.file.value), "the target")
         rename_file(call)
         replies += [await call.retry({"requestState": tampered(call.state)}), await call.retry()]
     call.file.use(call.file.sample, inline=True)

@@ -1,5 +1,6 @@
 """The upload request and its targets."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 from ....model import MERGED, NotApplicable, control, dig, expect
 from ....spec.schemas import validate
 from ...calls import Call, declaration, download_targets, file_tool, inline_limit, listed_tools, upload_targets
+from ...reply import Reply
 from ...stimuli import (
     controlled_call,
     early_retry,
@@ -75,6 +77,12 @@ def expect_own_origin(server: Server, targets: list[Target]) -> None:
         expect(named == own, "an include target on the origin of the MCP address", f"one on {named[1]}:{named[2]}")
 
 
+def expect_not_in_content(reply: Reply, secrets: list[str]) -> None:
+    for member in ("content", "structuredContent"):
+        text = json.dumps(reply.result.get(member), ensure_ascii=False)
+        expect(not any(secret in text for secret in secrets), f"no target in {member}", "a copy of one")
+
+
 @rules.check("merged.upload.result-shape", defect="omits-request-state")
 async def upload_request_has_its_shape(server: Server) -> None:
     """A file without data gets `upload_required`, with `uploads` and a `requestState`."""
@@ -88,6 +96,14 @@ async def upload_request_has_its_shape(server: Server) -> None:
 async def upload_targets_are_acceptable(server: Server) -> None:
     """No rule makes a client reject an upload target."""
     expect_acceptable(await first_targets(server), "UploadTarget")
+
+
+@rules.check("merged.targets.not-in-content", defect="copies-target-into-content")
+async def upload_target_is_not_in_the_content(server: Server) -> None:
+    """An upload request that has `content` or `structuredContent` repeats no target there."""
+    target = (await first_targets(server))[0]
+    call = await upload_request(server)
+    expect_not_in_content(call.first, target.secrets(call.file.value))
 
 
 @rules.check("merged.upload.only-tools-call", defect="asks-for-upload-anywhere")
