@@ -7,7 +7,7 @@ import pytest
 
 from mcp_files.cli.check_self import Configuration, reference_server
 from mcp_files_conformance.http import TimedOut
-from mcp_files_conformance.model import MERGED, Check, Outcome
+from mcp_files_conformance.model import MERGED, CannotRun, Check, Outcome
 from mcp_files_conformance.server import subject
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, objects_in, with_defect
 from mcp_files_conformance.server.runner import check_server
@@ -113,6 +113,12 @@ async def test_running_twice_fails_only_a_tool_that_is_known_to_be_unsafe(refere
         server = with_defect(replace(reference, tools=["save_files"], once_only=once_only), DEFECTS["runs-again"])
         findings = await check_server(server, [MERGED], only=["merged.retry.consume-state"])
         assert {each.outcome for each in findings.results} == {outcome}
+
+
+async def test_a_second_principal_must_be_another_that_the_server_accepts(reference):
+    for headers, advice in [(reference.headers, "repeats --header"), ([("Authorization", "Bearer typo")], "HTTP 401")]:
+        with pytest.raises(CannotRun, match=advice):
+            await check_server(replace(reference, other_headers=headers), [MERGED])
 
 
 async def test_a_race_is_failed_unasked_if_the_server_refuses_a_later_repeat(reference):

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ..http import NoAnswer
+from ..http import NoAnswer, header
 from ..model import EARLIER, LINK, MERGED, SEP, CannotRun, CouldNotTest, Json, NotApplicable, Violation, dig
 from ..transcript import Redactor
 from .calls import takes_files
@@ -36,6 +36,7 @@ async def survey(server: Server) -> Survey:
 
 async def _survey(server: Server) -> Survey:
     discovered = await _first_answer(server)
+    await _vet_second_principal(server)
     protocol = MODERN if discovered.succeeded else LEGACY
     info = dig(discovered.result, "_meta", "io.modelcontextprotocol/serverInfo") or discovered.result.get("serverInfo")
     if protocol == LEGACY:
@@ -78,6 +79,17 @@ async def _first_answer(server: Server) -> Reply:
     if reply.http and 300 <= reply.http.status < 400:
         raise CannotRun(f"the server answered {reply.http}: give the address that it redirects to")
     return reply
+
+
+async def _vet_second_principal(server: Server) -> None:
+    """The owner's own credential would fail every rule on ownership, and one that is refused would pass them."""
+    if server.on_stdio or not (server.setup.headers and server.setup.other_headers):
+        return
+    if all(header(server.setup.headers, name) == value for name, value in server.setup.other_headers):
+        raise CannotRun("--other-header repeats --header: give it the credential of another user")
+    reply = await server.request("tools/list", principal="other")
+    if reply.http and reply.http.status in (401, 403):
+        raise CannotRun(f"the server answered {reply.http} to --other-header: give it a credential that it accepts")
 
 
 def _draft(discovered: Reply, tools: list[Tool]) -> str | None:

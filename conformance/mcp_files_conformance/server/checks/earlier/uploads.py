@@ -168,11 +168,9 @@ async def errors_quote_no_target(server: Server) -> None:
     with control():
         reply = await call.retry({"inputResponses": {"uploads": failed}})
         expect(upload_targets(server, reply) is None, "an end to the call after a failed outcome", reply)
-    hidden = [call.target.url, *(value for name, value in call.target.listed_headers if name.lower() != "content-type")]
+    hidden = [call.target.url, *call.target.secrets(call.file.value)]
     said = json.dumps(reply.message, ensure_ascii=False)
-    expect(
-        not any(len(each) > 15 and each in said for each in hidden), "a refusal that quotes no target", "one that does"
-    )
+    expect(not any(each in said for each in hidden), "a refusal that quotes no target", "one that does")
 
 
 @rules.check("earlier.security.server-redacts", defect="earlier-quotes-arguments")
