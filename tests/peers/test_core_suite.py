@@ -13,6 +13,7 @@ from mcp.types import ElicitRequest, ElicitRequestFormParams, InputRequiredResul
 
 from mcp_files import Files
 from mcp_files.reference import server as reference_module
+from tests.hosts.support import listing
 from tests.serving import in_thread
 
 PACKAGE = "@modelcontextprotocol/conformance@0.2.0-alpha.12"
@@ -103,6 +104,7 @@ def test_the_extension_adds_no_finding(core_suite, version, tmp_path, monkeypatc
     stock = reference_app(tmp_path / "idle")
 
     with in_thread(extended) as extended_url, in_thread(stock) as stock_url, ThreadPoolExecutor() as pool:
+        assert ["echo_file_by_link" in listing(url) for url in (extended_url, stock_url)] == [True, False]
         running = pool.submit(findings, core_suite, stock_url, version, tmp_path / "stock")
         ours, theirs = findings(core_suite, extended_url, version, tmp_path / "extended"), running.result()
 
