@@ -11,7 +11,6 @@ MERGED = "draft-2026-11-07"
 EARLIER = "draft-2026-10-21"
 SEP = "sep-2631"
 LINK = "link"
-DIALECTS = (MERGED, SEP, EARLIER, LINK)
 
 OTHER = "other"
 """The reading of a peer that took none of those a probe names."""

@@ -16,7 +16,7 @@ from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.server.setup import Setup
 from mcp_files_conformance.server.subject import Server
 from mcp_files_conformance.server.targets import transfer
-from mcp_files_conformance.server.transports import LEGACY
+from mcp_files_conformance.wire import LEGACY
 
 pytestmark = pytest.mark.anyio
 

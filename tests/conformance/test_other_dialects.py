@@ -8,9 +8,10 @@ import pytest
 from mcp_files.cli.check_self import Configuration, reference_server
 from mcp_files_conformance.model import EARLIER, LINK, MERGED, SEP, Outcome
 from mcp_files_conformance.registry import all_cases
-from mcp_files_conformance.server.proxy import DEFECTS, Defect, objects_in, with_defect
+from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.server.subject import GROUP_FIXTURES
+from mcp_files_conformance.wire import objects_in
 
 pytestmark = pytest.mark.anyio
 

@@ -9,9 +9,10 @@ from mcp_files.cli.check_self import Configuration, reference_server
 from mcp_files_conformance.http import TimedOut
 from mcp_files_conformance.model import MERGED, CannotRun, Check, Outcome
 from mcp_files_conformance.server import subject
-from mcp_files_conformance.server.proxy import DEFECTS, Defect, objects_in, with_defect
+from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.server.subject import GROUP_FIXTURES
+from mcp_files_conformance.wire import objects_in
 
 pytestmark = pytest.mark.anyio
 

@@ -4,7 +4,7 @@ import pytest
 
 from mcp_files_conformance.model import EARLIER, MERGED, SEP
 from mcp_files_conformance.spec.lint import lint
-from mcp_files_conformance.spec.schemas import EXTENSION
+from mcp_files_conformance.wire import EXTENSION
 
 TARGET = {"fileId": "a", "url": "https://store.example/a", "credentials": "omit"}
 FILE = {"uri": "x-file:1"}

@@ -5,7 +5,8 @@ from jsonschema import Draft202012Validator
 
 from mcp_files_conformance.model import EARLIER, LINK, MERGED, SEP
 from mcp_files_conformance.spec import requirement
-from mcp_files_conformance.spec.schemas import DECLARED, EXTENSION, shapes, validate, validate_message
+from mcp_files_conformance.spec.schemas import DECLARED, shapes, validate, validate_message
+from mcp_files_conformance.wire import EXTENSION
 
 DIGEST = {"algorithm": "sha-256", "value": "A" * 43}
 UPLOAD = {"fileId": "a", "url": "https://store.example/u?sig=SECRET", "credentials": "omit"}

@@ -18,9 +18,9 @@ import anyio
 
 from ..listen import Request, Response, listen
 from ..model import Json
+from ..wire import MODERN
 
 SCENARIO = "mcp-files-cases"
-PROTOCOL_VERSION = "2026-07-28"
 MAX_KEPT_OUTPUT = 256 * 1024
 MAX_REPORT_BYTES = 1024 * 1024
 MAX_LOSSES = 4
@@ -164,7 +164,7 @@ class Adapter:
         path = f"/cases/{uuid4().hex}"
         environment = {
             "MCP_CONFORMANCE_SCENARIO": SCENARIO,
-            "MCP_CONFORMANCE_PROTOCOL_VERSION": PROTOCOL_VERSION,
+            "MCP_CONFORMANCE_PROTOCOL_VERSION": MODERN,
             "MCP_CONFORMANCE_CONTEXT": json.dumps(self._context),
         }
         try:

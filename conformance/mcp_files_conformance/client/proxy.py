@@ -6,13 +6,14 @@ to be able to fail, with no switch in the client itself.
 
 import copy
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..listen import Response
 from ..model import Json, dig
+from ..wire import objects_in
 from .adapter import Report
 from .run import Rpc, Run, Transfer
 from .server import Reply, ScriptedServer
@@ -95,7 +96,7 @@ def edits_results(*members: str) -> Callable[[Hook], Hook]:
     def register(edit: Hook) -> Hook:
         async def hook(proxy: Proxy, request: Rpc) -> Reply:
             reply = await proxy.rpc(request)
-            for found in list(objects_in(reply)):
+            for found in objects_in(reply):
                 if found.keys() & set(members):
                     edit(proxy, found)
             return reply
@@ -121,12 +122,3 @@ def afterwards(act: Hook) -> Hook:
         return await act(proxy, report) or report
 
     return _register(act, case=hook)
-
-
-def objects_in(value: object) -> Iterator[Json]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for member in value:
-            yield from objects_in(member)

@@ -11,9 +11,9 @@ import anyio
 from ..http import header
 from ..model import SEP, CouldNotTest, Json, dig, expect
 from ..transcript import Traffic
+from ..wire import CAPABILITIES, EXTENSION
 from .adapter import AdapterError, Ending, Report
 from .script import Sample, Script, pair_up
-from .wording import CAPABILITIES, EXTENSION
 
 
 @dataclass(eq=False)

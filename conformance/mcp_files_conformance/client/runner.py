@@ -12,6 +12,7 @@ from ..judge import Proof, judge
 from ..listen import Authority
 from ..model import Case, CouldNotTest, NotApplicable, Outcome, Result, Violation
 from ..registry import all_cases, is_selected
+from ..reports.text import printable
 from ..transcript import Redactor, record
 from . import defects  # noqa: F401  (importing it fills DEFECTS)
 from .adapter import Adapter, AdapterError, Ending
@@ -121,8 +122,7 @@ async def _vet(stage: Stage) -> bool:
 
 
 def _printable(problem: object) -> str:
-    text = Redactor([]).text(str(problem))
-    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
+    return printable(Redactor([]).text(str(problem)))
 
 
 async def _judge(case: Case, stage: Stage) -> Result:

@@ -4,8 +4,6 @@ Each variation is made from another script with `but`. That other script is its 
 through it before anything is concluded from the variation.
 """
 
-import base64
-import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -13,6 +11,7 @@ from typing import Any, Literal, Self
 
 from ..listen import Response
 from ..model import Json
+from ..wire import digest_of
 
 # Stand-ins that are filled in on the way out. All three origins are listeners of ours on 127.0.0.1.
 MCP = "{mcp}"
@@ -40,8 +39,7 @@ class Sample:
 
     @property
     def digest(self) -> Json:
-        value = base64.urlsafe_b64encode(hashlib.sha256(self.content).digest())
-        return {"algorithm": "sha-256", "value": value.rstrip(b"=").decode()}
+        return digest_of(self.content)
 
 
 TEXT = Sample(b"Tide at dawn: 4.2 m\r\nTide at dusk: 0.7 m\n")

@@ -8,7 +8,7 @@ import anyio
 
 from ..listen import Response
 from ..model import Json, dig
-from .adapter import PROTOCOL_VERSION
+from ..wire import LEGACY, METHOD_NOT_FOUND, MODERN
 from .run import Rpc, Run, Transfer, outcomes
 from .script import MCP, RESOURCE, SIGNATURE, STORAGE, TOOL, Answer, Sample, Step, error, pair_up, patched
 from .wording import WORDINGS, schema_of
@@ -41,7 +41,11 @@ class ScriptedServer:
         if request.method == "tools/call":
             return self._take_step(request)
         result = self._result(request)
-        return error(-32601, "No such method.") if result is None else {"result": {"resultType": "complete", **result}}
+        return (
+            error(METHOD_NOT_FOUND, "No such method.")
+            if result is None
+            else {"result": {"resultType": "complete", **result}}
+        )
 
     async def transfer(self, transfer: Transfer) -> Response | None:
         self._run.events.append(transfer)
@@ -74,10 +78,10 @@ class ScriptedServer:
         capabilities = {"tools": {}, **self._wording.capabilities(self._script)}
         match request.method:
             case "server/discover":
-                return {"supportedVersions": [PROTOCOL_VERSION], "capabilities": capabilities, **UNCACHED}
+                return {"supportedVersions": [MODERN], "capabilities": capabilities, **UNCACHED}
             case "initialize":
                 identity = {"name": "scripted-server", "version": "1"}
-                return {"protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": identity}
+                return {"protocolVersion": LEGACY, "capabilities": capabilities, "serverInfo": identity}
             case "tools/list":
                 return {"tools": [{"name": TOOL, "inputSchema": self._input_schema()}], **UNCACHED}
             case "resources/read" if request.params.get("uri") == RESOURCE:

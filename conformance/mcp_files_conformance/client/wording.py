@@ -3,10 +3,9 @@
 from typing import Any
 
 from ..model import EARLIER, MERGED, SEP, Json
+from ..wire import EXTENSION, MARKER
 from .script import Script, patched
 
-EXTENSION = "io.modelcontextprotocol/files"
-CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 DIGEST_SCHEMA = {
     "type": "object",
     "properties": {"algorithm": {"const": "sha-256"}, "value": {"type": "string"}},
@@ -35,7 +34,7 @@ class Merged:
 
     def marked_schema(self, script: Script) -> Json:
         marker = {name: value for name, value in script.marker.items() if name != "transferModes"}
-        return {"type": "object", "x-mcp-file": marker, "properties": FILE_INPUT_MEMBERS, "required": self.required}
+        return {"type": "object", MARKER: marker, "properties": FILE_INPUT_MEMBERS, "required": self.required}
 
     def target(self, url: str, method: str) -> Json:
         return {"url": url, "credentials": "omit"}
@@ -88,7 +87,7 @@ class Sep(Merged):
         return {"resources": {}}
 
     def marked_schema(self, script: Script) -> Json:
-        return {"type": "string", "format": "uri", "x-mcp-file": patched({"transferModes": ["upload"]}, script.marker)}
+        return {"type": "string", "format": "uri", MARKER: patched({"transferModes": ["upload"]}, script.marker)}
 
     def target(self, url: str, method: str) -> Json:
         return {"transport": "https", "method": method, "url": url}

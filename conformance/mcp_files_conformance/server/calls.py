@@ -7,10 +7,11 @@ from typing import Any
 
 from ..http import Response
 from ..model import EARLIER, CouldNotTest, Json, NotApplicable, control, dig, expect
+from ..wire import EXTENSION, INVALID_PARAMS
 from .expectations import is_refusal
-from .reply import INVALID_PARAMS, Reply
+from .reply import Reply
 from .samples import Sample, sample_for
-from .subject import EXTENSION, Server, declaring
+from .subject import Server, declaring
 from .targets import Target
 from .tools import FileArgument, Tool, whole_number
 

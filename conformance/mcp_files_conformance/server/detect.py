@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from ..http import NoAnswer, header
 from ..model import EARLIER, LINK, MERGED, SEP, CannotRun, CouldNotTest, Json, NotApplicable, Violation, dig
 from ..transcript import Redactor
+from ..wire import EXTENSION, INVALID_PARAMS, LEGACY, MODERN
 from .calls import takes_files
-from .reply import INVALID_PARAMS, Reply
-from .subject import EXTENSION, LINK_SUFFIX, Server, declaring
+from .reply import Reply
+from .subject import LINK_SUFFIX, Server, declaring
 from .tools import Tool
-from .transports import LEGACY, MODERN
 
 SEP_CAPABILITIES: Json = {"files": {"upload": True, "download": True, "transports": ["https"]}}
 

@@ -2,11 +2,10 @@
 
 from ..http import Response
 from ..model import CouldNotTest, expect
-from .reply import METHOD_NOT_FOUND, Reply
+from ..wire import INTERNAL_ERROR, METHOD_NOT_FOUND
+from .reply import Reply
 from .subject import Server
 from .targets import is_loopback, origin
-
-INTERNAL_ERROR = -32603
 
 
 def is_refusal(answer: Reply | Response) -> bool:

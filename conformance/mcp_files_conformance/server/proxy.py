@@ -12,9 +12,10 @@ from typing import Any
 
 from ..http import CutShort, Headers, Http, Midway, NoAnswer, Reader, Request, Response
 from ..model import Json, dig
+from ..wire import CAPABILITIES, EXTENSION, objects_in
 from .reply import Reply
 from .setup import Setup
-from .subject import CAPABILITIES, EXTENSION, Server
+from .subject import Server
 from .transports import Answerer, StdioTransport, mirrored_headers, parse_message
 
 Edit = Callable[["Hop"], object]
@@ -152,13 +153,6 @@ class Hop:
         if self.message:
             events = [line[5:] for line in response.body.splitlines() if line.startswith(b"data:")]
             self.answer = parse_message(events[-1] if events else response.body)
-
-
-def objects_in(value: Any) -> list[Json]:
-    """Every JSON object in the value, itself included."""
-    if isinstance(value, dict):
-        return [value, *objects_in(list(value.values()))]
-    return [found for item in value for found in objects_in(item)] if isinstance(value, list) else []
 
 
 def when(applies: Callable[[Hop], object], edit: Edit) -> Edit:

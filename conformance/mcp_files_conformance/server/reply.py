@@ -7,10 +7,6 @@ from typing import Any
 from ..http import Response
 from ..model import Json, dig, expect
 
-METHOD_NOT_FOUND = -32601
-INVALID_PARAMS = -32602
-MISSING_CAPABILITY = -32021
-
 
 @dataclass(frozen=True)
 class Reply:

@@ -1,7 +1,6 @@
 """Small, valid files that fit an argument's `accept` and `maxSize`."""
 
 import base64
-import hashlib
 import io
 import mimetypes
 import secrets
@@ -15,15 +14,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..model import CouldNotTest, Json
+from ..wire import digest_of
 from .tools import FileArgument
 
 UNKNOWN_TYPE = "application/octet-stream"
 OFFICE = "application/vnd.openxmlformats-officedocument"
-
-
-def digest_of(data: bytes) -> Json:
-    value = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=")
-    return {"algorithm": "sha-256", "value": value.decode()}
 
 
 @dataclass(frozen=True)

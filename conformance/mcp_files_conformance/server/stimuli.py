@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from ..http import Response, TimedOut
 from ..model import MERGED, CouldNotTest, NotApplicable, control, expect
+from ..wire import EXTENSION, INVALID_PARAMS
 from .calls import Call, download_targets, file_tool, listed_tools, takes_files, upload_targets
 from .expectations import is_refusal
-from .reply import INVALID_PARAMS, Reply
-from .subject import EXTENSION, Server, shared
+from .reply import Reply
+from .subject import Server, shared
 from .targets import Target
 from .tools import Tool
 

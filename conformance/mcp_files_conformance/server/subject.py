@@ -12,13 +12,12 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 from ..http import Headers, Http, Response, TimedOut, TooLong, header
 from ..model import MERGED, CouldNotTest, Json, NotApplicable, Violation, dig, expect
 from ..transcript import Traffic, record, recording
+from ..wire import CAPABILITIES, EXTENSION, MODERN
 from .reply import Reply
 from .setup import Setup
 from .tools import Tool
-from .transports import MODERN, Answerer, HttpTransport, StdioTransport, Transport, mirrored_headers
+from .transports import Answerer, HttpTransport, StdioTransport, Transport, mirrored_headers
 
-EXTENSION = "io.modelcontextprotocol/files"
-CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 CLIENT_INFO = {"name": "mcp-files-conformance", "version": "1"}
 CASES_AT_ONCE = 8
 MAX_PAGES = 200

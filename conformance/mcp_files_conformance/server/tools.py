@@ -12,9 +12,9 @@ from urllib.parse import unquote
 
 from ..http import Headers
 from ..model import CouldNotTest, Json, dig
+from ..wire import MARKER
 from .transports import header_value
 
-MARKER = "x-mcp-file"
 MADE_UP_TEXT = "conformance"
 MAX_SCHEMAS = 2000
 MAX_DEPTH = 8

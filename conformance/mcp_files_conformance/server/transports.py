@@ -11,11 +11,10 @@ from typing import Any, Protocol
 from ..http import MAX_RESPONSE_BYTES, Headers, Http, NoAnswer, Request, Response, TimedOut, TooLong, media_type
 from ..model import CannotRun, Json, dig
 from ..transcript import Message, Traffic, record
-from .reply import METHOD_NOT_FOUND, Reply
+from ..wire import METHOD_NOT_FOUND
+from .reply import Reply
 from .setup import Setup
 
-MODERN = "2026-07-28"
-LEGACY = "2025-11-25"
 EVENT_STREAM = "text/event-stream"
 
 Answerer = Callable[[Json], Awaitable[Json]]

@@ -11,12 +11,14 @@ from typing import Any, Literal
 
 import yaml
 
+from ..model import EARLIER, MERGED, SEP
+
 Level = Literal["MUST", "SHOULD", "MAY"]
 Role = Literal["server", "client", "host", "gateway", "operator", "specification"]
 
 DATA = files("mcp_files_spec")
 HEADER = "# The format is described in notes/spec.md.\n"
-DIALECTS = {"merged": "draft-2026-11-07", "sep": "sep-2631", "earlier": "draft-2026-10-21", "mrtr": "mrtr"}
+DIALECTS = {"merged": MERGED, "sep": SEP, "earlier": EARLIER, "mrtr": "mrtr"}
 """The catalogue's files, by the first word of their ids."""
 
 

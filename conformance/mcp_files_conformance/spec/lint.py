@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 
 from ..model import EARLIER, MERGED, SEP, dig
-from .schemas import EXTENSION, MARKER, Path, parts, validate, walk
+from ..wire import EXTENSION, MARKER, Location, walk
+from .schemas import parts, validate
 from .statements import first_line, parse
 
 
@@ -47,7 +48,7 @@ def _example(source: str, line: int, dialect: str) -> Example:
     return Example(line, tuple(dict.fromkeys(found.values())), tuple(sorted(problems)))
 
 
-def _shapes(dialect: str, example: object) -> dict[Path, str]:
+def _shapes(dialect: str, example: object) -> dict[Location, str]:
     """Examples are often fragments of messages, so what has no fixed place is recognised by its members."""
     if dialect == SEP and isinstance(example, str):
         return {(): "FileInputValue"}
@@ -60,7 +61,7 @@ def _shapes(dialect: str, example: object) -> dict[Path, str]:
     return found
 
 
-def _draft_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
+def _draft_shapes(path: Location, value: dict[str, Any]) -> Iterator[str]:
     if path[-2:] == ("extensions", EXTENSION):
         yield "ServerSettings" if "capabilities" in path else "ClientSettings"
     if "fileId" in value and "arguments" not in path:
@@ -71,7 +72,7 @@ def _draft_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
         yield "FileInput"
 
 
-def _merged_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
+def _merged_shapes(path: Location, value: dict[str, Any]) -> Iterator[str]:
     if value.get("resultType") == "upload_required" or ("uploads" in value and "arguments" not in path):
         yield "UploadRequiredResult"
     if path[-2:] == ("_meta", EXTENSION):
@@ -79,7 +80,7 @@ def _merged_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
     yield from _draft_shapes(path, value)
 
 
-def _earlier_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
+def _earlier_shapes(path: Location, value: dict[str, Any]) -> Iterator[str]:
     if dig(value, "inputRequests", "uploads") is not None:
         yield "UploadRequiredResult"
     if path[-2:] == ("inputResponses", "uploads"):
@@ -89,7 +90,7 @@ def _earlier_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
     yield from _draft_shapes(path, value)
 
 
-def _sep_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
+def _sep_shapes(path: Location, value: dict[str, Any]) -> Iterator[str]:
     if path[-2:] == ("capabilities", "files"):
         yield "FilesCapability"
     if "upload" in value:
@@ -107,7 +108,7 @@ def _sep_shapes(path: Path, value: dict[str, Any]) -> Iterator[str]:
 RECOGNISERS = {MERGED: _merged_shapes, EARLIER: _earlier_shapes, SEP: _sep_shapes}
 
 
-def _line_of(source: str, path: Path) -> int:
+def _line_of(source: str, path: Location) -> int:
     """The line, counted from 0, on which the value at `path` begins. JSON is YAML, whose parser keeps positions."""
     try:
         node: Any = yaml.compose(source.expandtabs(), yaml.SafeLoader)

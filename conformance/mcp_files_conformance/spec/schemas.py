@@ -9,14 +9,11 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError
 
 from ..model import EARLIER, MERGED, SEP, dig
+from ..wire import CAPABILITIES, EXTENSION, MARKER, MISSING_CAPABILITY, Location, walk
 from .catalogue import DATA
 
-EXTENSION = "io.modelcontextprotocol/files"
-MARKER = "x-mcp-file"
-DECLARED = ("params", "_meta", "io.modelcontextprotocol/clientCapabilities")
+DECLARED = ("params", "_meta", CAPABILITIES)
 SEP_METHODS = {"files/authorizeUpload": "AuthorizeUpload", "files/authorizeDownload": "AuthorizeDownload"}
-
-Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Mismatch:
     """One way in which a value differs from its shape. It never quotes the value, which may be a secret."""
 
     shape: str
-    path: Path
+    path: Location
     problem: str
     requirement: str | None
 
@@ -33,7 +30,7 @@ class Mismatch:
         return f"{self.shape}: {place or 'the value'} {self.problem}"
 
 
-def validate(dialect: str, shape: str, value: object, at: Path = ()) -> list[Mismatch]:
+def validate(dialect: str, shape: str, value: object, at: Location = ()) -> list[Mismatch]:
     """How `value` differs from one entry of the dialect's `$defs`. `at` is where it sits in its message."""
     requirement = shapes(dialect)[shape].get("x-requirement")
     mismatches = (
@@ -55,23 +52,12 @@ def validate_message(dialect: str, message: object, method: str | None = None) -
     ]
 
 
-def parts(dialect: str, message: object, method: str | None = None) -> Iterator[tuple[str, Path]]:
+def parts(dialect: str, message: object, method: str | None = None) -> Iterator[tuple[str, Location]]:
     """The shape and the place of each such part. A dialect without schemas has none."""
     candidates = {MERGED: _merged_parts, EARLIER: _earlier_parts, SEP: _sep_parts}.get(dialect)
     if candidates:
         found = [*candidates(message, method or dig(message, "method")), *_markers(message)]
         yield from ((shape, path) for shape, path in found if dig(message, *path) is not None)
-
-
-def walk(value: object, path: Path = ()) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Every object within a JSON value, outermost first."""
-    if isinstance(value, dict):
-        yield path, value
-        for key, member in value.items():
-            yield from walk(member, (*path, key))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from walk(item, (*path, index))
 
 
 @cache
@@ -85,21 +71,21 @@ def _validator(dialect: str, shape: str) -> Draft202012Validator:
     return Draft202012Validator({"$ref": f"#/$defs/{shape}", "$defs": shapes(dialect)})
 
 
-def _settings() -> Iterator[tuple[str, Path]]:
+def _settings() -> Iterator[tuple[str, Location]]:
     yield "ClientSettings", (*DECLARED, "extensions", EXTENSION)
     yield "ServerSettings", ("result", "capabilities", "extensions", EXTENSION)
 
 
-def _merged_parts(message: object, method: object) -> Iterator[tuple[str, Path]]:
+def _merged_parts(message: object, method: object) -> Iterator[tuple[str, Location]]:
     yield from _settings()
     yield "ResultFilesMeta", ("result", "_meta", EXTENSION)
     if dig(message, "result", "resultType") == "upload_required":
         yield "UploadRequiredResult", ("result",)
-    if dig(message, "error", "code") == -32021:
+    if dig(message, "error", "code") == MISSING_CAPABILITY:
         yield "MissingCapabilityError", ("error",)
 
 
-def _earlier_parts(message: object, method: object) -> Iterator[tuple[str, Path]]:
+def _earlier_parts(message: object, method: object) -> Iterator[tuple[str, Location]]:
     yield from _settings()
     yield "UploadOutcomes", ("params", "inputResponses", "uploads")
     if dig(message, "result", "inputRequests", "uploads") is not None:
@@ -109,7 +95,7 @@ def _earlier_parts(message: object, method: object) -> Iterator[tuple[str, Path]
             yield "DownloadLink", path
 
 
-def _sep_parts(message: object, method: object) -> Iterator[tuple[str, Path]]:
+def _sep_parts(message: object, method: object) -> Iterator[tuple[str, Location]]:
     yield "FilesCapability", (*DECLARED, "files")
     yield "FilesCapability", ("params", "capabilities", "files")
     if name := SEP_METHODS.get(str(method)):
@@ -123,14 +109,14 @@ def _sep_parts(message: object, method: object) -> Iterator[tuple[str, Path]]:
             yield "FileResourceContents", path
 
 
-def _markers(message: object) -> Iterator[tuple[str, Path]]:
+def _markers(message: object) -> Iterator[tuple[str, Location]]:
     for tool_path, tool in _items(message, "result", "tools"):
         for path, schema in walk(dig(tool, "inputSchema"), (*tool_path, "inputSchema")):
             if MARKER in schema and path[-1] != "properties":
                 yield "FileInputDescriptor", (*path, MARKER)
 
 
-def _items(message: object, *path: str) -> Iterator[tuple[Path, object]]:
+def _items(message: object, *path: str) -> Iterator[tuple[Location, object]]:
     items = dig(message, *path)
     if isinstance(items, list):
         for index, item in enumerate(items):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...listen import Response
 from ...model import EARLIER, MERGED, SEP, NotApplicable, expect
+from ...wire import INTERNAL_ERROR
 from ..run import Run
 from ..script import (
     API_KEY,
@@ -175,7 +176,7 @@ async def resolves_paths_after_a_redirect(stage: Stage) -> None:
 @sep.check("sep.logging.client-redacts", defect="reports-what-it-sent")
 async def redacts_secrets(stage: Stage) -> None:
     """Errors and output hold no target, state or inline data."""
-    scripts = [INLINE, INLINE.but("an error for inline data", steps=[error(-32603, "Out of order.")])]
+    scripts = [INLINE, INLINE.but("an error for inline data", steps=[error(INTERNAL_ERROR, "Out of order.")])]
     secrets = {"inline data": base64.b64encode(TEXT.content).decode()[:24]}
     if stage.dialect != SEP:
         fates = {"refused": Response(400), "unanswered": Answer.HANG_UP}

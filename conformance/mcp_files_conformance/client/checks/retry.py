@@ -4,13 +4,14 @@ import json
 
 from ...listen import Response
 from ...model import dig, expect
+from ...wire import INVALID_PARAMS
 from ..run import Run, outcomes
 from ..script import API_KEY, PAST, SIGNATURE, TOKEN, TWO_FILES, UPLOAD, Answer, Step, error
 from ..stage import Stage
 from . import earlier, merged
 
 REFUSED_RETRY = UPLOAD.but(
-    "-32602 for the retry", steps=[Step.REQUEST_UPLOADS, error(-32602, "The state is not valid."), Step.FINISH]
+    "-32602 for the retry", steps=[Step.REQUEST_UPLOADS, error(INVALID_PARAMS, "The state is not valid."), Step.FINISH]
 )
 ONE_REFUSED = TWO_FILES.but("the second transfer refused", answers=[Answer.SUCCEED, Response(400)])
 

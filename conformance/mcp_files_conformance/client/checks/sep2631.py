@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...listen import Response
 from ...model import Json, NotApplicable, dig, expect
+from ...wire import INVALID_PARAMS, MARKER
 from ..forms import parts_of
 from ..run import Run, inline_content
 from ..script import BINARY, DOWNLOAD, INLINE, RESOURCE, TEXT, UPLOAD, Script, Step, error
@@ -144,7 +145,7 @@ async def passes_over_unknown_keywords(stage: Stage) -> None:
 @sep.check("sep.keyword.ignore-misplaced", defect="encodes-every-marked-field")
 async def passes_over_a_misplaced_marker(stage: Stage) -> None:
     """A marked field that is no URI string is an ordinary field."""
-    run = await stage.play(beside_the_file("a marker on a plain string", {"type": "string", "x-mcp-file": {}}))
+    run = await stage.play(beside_the_file("a marker on a plain string", {"type": "string", MARKER: {}}))
     run.expect_success()
     note = dig(run.calls[0].params, "arguments", "note")
     expect(note == UPLOAD.arguments["note"], "the text as given", note)
@@ -183,7 +184,9 @@ async def does_not_rely_on_resources_read(stage: Stage) -> None:
 async def copes_with_revocation(stage: Stage) -> None:
     """A file that can no longer be had is an orderly failure."""
     scripts = [
-        DOWNLOAD.but("a refused authorization", overrides={"files/authorizeDownload": error(-32602, "It is gone.")}),
+        DOWNLOAD.but(
+            "a refused authorization", overrides={"files/authorizeDownload": error(INVALID_PARAMS, "It is gone.")}
+        ),
         DOWNLOAD.but("a descriptor that no longer works", answers=[Response(403)]),
     ]
 

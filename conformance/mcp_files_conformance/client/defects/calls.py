@@ -7,14 +7,14 @@ from dataclasses import replace
 from urllib.parse import quote_from_bytes
 
 from ...model import Json, dig
+from ...wire import CAPABILITIES, EXTENSION, INTERNAL_ERROR, MARKER, objects_in
 from ..adapter import Report
-from ..proxy import Proxy, afterwards, around_rpc, edits_requests, edits_results, objects_in
+from ..proxy import Proxy, afterwards, around_rpc, edits_requests, edits_results
 from ..run import Rpc, Transfer, inline_content, outcomes
 from ..script import STORAGE, TEXT, error
 from ..server import Reply, target_url
-from ..wording import CAPABILITIES, EXTENSION
 
-CHOKED = error(-32603, "The client could not go on.")
+CHOKED = error(INTERNAL_ERROR, "The client could not go on.")
 
 
 def file_inputs(request: Rpc) -> Iterator[Json]:
@@ -32,7 +32,7 @@ def data_uri(content: bytes) -> str:
 @edits_requests()
 def declares_nothing(proxy: Proxy, request: Rpc) -> None:
     """Leaves its support for files out of its capabilities."""
-    for found in list(objects_in(request.params)):
+    for found in objects_in(request.params):
         found.update({name: {} for name in (CAPABILITIES, "capabilities") if name in found})
 
 
@@ -83,7 +83,7 @@ async def chokes_on_novelties(proxy: Proxy, request: Rpc) -> Reply:
 @around_rpc
 async def chokes_on_the_marker(proxy: Proxy, request: Rpc) -> Reply:
     """Its schema validator rejects the contents of `x-mcp-file`."""
-    has_limits = any(dig(found, "x-mcp-file", "accept") for found in objects_in(proxy.results))
+    has_limits = any(dig(found, MARKER, "accept") for found in objects_in(proxy.results))
     return CHOKED if has_limits else await proxy.rpc(request)
 
 
@@ -91,7 +91,7 @@ async def chokes_on_the_marker(proxy: Proxy, request: Rpc) -> Reply:
 def sees_only_plain_markers(proxy: Proxy, call: Rpc) -> None:
     """Sends a file's path where the marker is not directly on a top-level property."""
     for name, schema in dig(proxy.results, "tools/list", "tools", 0, "inputSchema", "properties").items():
-        if "x-mcp-file" not in schema and schema.get("type") != "string":
+        if MARKER not in schema and schema.get("type") != "string":
             call.params["arguments"][name] = "/home/user/sample.txt"
 
 
@@ -231,17 +231,17 @@ def percent_encodes_files(proxy: Proxy, call: Rpc) -> None:
     arguments["file"] = "data:application/octet-stream," + quote_from_bytes(inline_content(arguments["file"]) or b"")
 
 
-@edits_results("x-mcp-file")
+@edits_results(MARKER)
 def ignores_limits(proxy: Proxy, schema: Json) -> None:
     """Pays no heed to `accept` and `maxSize`."""
-    schema["x-mcp-file"].pop("accept", None)
-    schema["x-mcp-file"].pop("maxSize", None)
+    schema[MARKER].pop("accept", None)
+    schema[MARKER].pop("maxSize", None)
 
 
 @edits_requests("tools/call")
 def encodes_every_marked_field(proxy: Proxy, call: Rpc) -> None:
     """Turns the value of any marked string into a `data:` URI."""
-    if "x-mcp-file" in dig(proxy.results, "tools/list", "tools", 0, "inputSchema", "properties", "note"):
+    if MARKER in dig(proxy.results, "tools/list", "tools", 0, "inputSchema", "properties", "note"):
         call.params["arguments"]["note"] = data_uri(call.params["arguments"]["note"].encode())
 
 

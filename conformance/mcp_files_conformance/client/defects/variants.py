@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ...listen import Response
 from ...model import Json, dig
+from ...wire import CAPABILITIES, EXTENSION, MARKER
 from ..adapter import Ending, Report
 from ..proxy import Proxy, afterwards, around_rpc, around_transfer, edits_requests, edits_results, edits_transfers
 from ..run import Rpc, Transfer
 from ..script import API_KEY, PLAIN, STORAGE, TEXT
 from ..server import Reply
-from ..wording import CAPABILITIES, EXTENSION
 from .calls import CHOKED, is_retry
 from .transfers import set_header
 
@@ -191,10 +191,10 @@ async def wants_a_server_capability(proxy: Proxy, request: Rpc) -> Reply:
     return await proxy.rpc(request)
 
 
-@edits_results("x-mcp-file")
+@edits_results(MARKER)
 def inlines_unless_told(proxy: Proxy, schema: Json) -> None:
     """Sends a small file inline where the choice is its own."""
-    schema["x-mcp-file"].setdefault("transferModes", ["inline"])
+    schema[MARKER].setdefault("transferModes", ["inline"])
 
 
 @edits_requests("tools/call")

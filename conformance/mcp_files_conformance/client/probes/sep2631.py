@@ -2,13 +2,13 @@
 
 from ...listen import Response
 from ...model import OTHER, NotApplicable, dig
+from ...wire import CAPABILITIES, METHOD_NOT_FOUND
 from ..checks import sep
 from ..checks.connections import redirected
 from ..checks.sep2631 import IN_A_FORM, MULTIPART, UNKNOWN_MODE
 from ..forms import BOUNDARY, parts_of
 from ..script import ABSENT, DOWNLOAD, INLINE, OTHER_TEXT, PAST, PLAIN, TEXT, UPLOAD, Sample, error
 from ..stage import Stage
-from ..wording import CAPABILITIES
 from . import how_many, targeted
 from .calls import is_sent
 
@@ -68,7 +68,7 @@ async def where_the_capability_goes(stage: Stage) -> str:
 async def a_server_that_shows_no_support(stage: Stage) -> str:
     """Is `files/authorizeUpload` tried, for a large file, on a server that gives no sign of it?"""
     large = {"file": Sample(TEXT.content * 50_000)}
-    unknown = {"files/authorizeUpload": error(-32601, "No such method.")}
+    unknown = {"files/authorizeUpload": error(METHOD_NOT_FOUND, "No such method.")}
     run = await stage.play(ANY_MODE.but("no sign of support", arguments=large, overrides=unknown))
     run.require_contact()
     return "tries" if run.requests("files/authorizeUpload") else "wants-a-sign"

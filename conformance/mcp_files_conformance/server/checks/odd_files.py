@@ -1,12 +1,14 @@
 """Probes with a `FileInput` that its schema allows and its text does not explain, and their variants."""
 
 from ...model import EARLIER, MERGED, OTHER, Cases, Json
+from ...wire import EXTENSION
 from ..calls import upload_targets
 from ..proxy import Defect, Hop, table, when
 from ..stimuli import any_type_tool, controlled_call, empty_file_call
-from ..subject import EXTENSION, Server
+from ..subject import Server
 from .merged.asking import kind_of
 from .merged.edits import has_file, refuse
+from .merged.probes_files import REFUSALS
 
 
 @Cases(EARLIER, "server").probe(
@@ -20,11 +22,7 @@ async def empty_file_without_data(server: Server) -> str:
     return "upload-request" if upload_targets(server, reply) else "runs" if reply.succeeded else OTHER
 
 
-TYPELESS = {
-    "runs": "The file is taken.",
-    "tool-error": "It is refused with a tool error.",
-    "invalid-params": "It is refused with -32602.",
-}
+TYPELESS = {"runs": "The file is taken.", **REFUSALS}
 
 
 @Cases(MERGED, "server").probe("N6", TYPELESS, variant="refuses-malformed-types")

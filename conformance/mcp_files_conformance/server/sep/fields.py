@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ...model import CouldNotTest, Json, NotApplicable, control, dig
+from ...wire import MARKER
 from ..reply import Reply
 from ..samples import Sample, sample_for, unaccepted_sample
 from ..subject import Server, shared
@@ -25,7 +26,7 @@ def data_uri(sample: Sample, media_type: str | None = None) -> str:
 
 def modes_of(place: FileArgument) -> list[Any]:
     """A field without a marker has promised nothing about `data:` URIs."""
-    modes = place.marker.get("transferModes", ["inline", "upload"]) if "x-mcp-file" in place.schema else ["upload"]
+    modes = place.marker.get("transferModes", ["inline", "upload"]) if MARKER in place.schema else ["upload"]
     return modes if isinstance(modes, list) else []
 
 

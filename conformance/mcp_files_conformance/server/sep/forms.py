@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from ...model import CouldNotTest, Json, NotApplicable, control, dig
+from ...wire import MARKER, objects_in
+from ..calls import ANSWERS_FORMS
 from ..detect import SEP_CAPABILITIES
-from ..proxy import objects_in
 from ..reply import Reply
 from ..subject import Server, shared
-from ..tools import MARKER, FileArgument, Tool
+from ..tools import FileArgument, Tool
 from .fields import call, listed_tools
 
-CAPABILITIES: Json = {**SEP_CAPABILITIES, "elicitation": {"form": {}}}
+SEP_WITH_FORMS = SEP_CAPABILITIES | ANSWERS_FORMS
 MAX_ROUNDS = 3
 
 
@@ -47,11 +48,11 @@ async def converse(server: Server, tool: Tool, content: Json | None = None) -> C
         forms.append(params if isinstance(params := dig(request, "params"), dict) else {})
         return {"action": "accept", "content": content} if content and len(forms) == 1 else {"action": "cancel"}
 
-    reply = await call(server, tool, [], capabilities=CAPABILITIES, answerer=answer)
+    reply = await call(server, tool, [], capabilities=SEP_WITH_FORMS, answerer=answer)
     while isinstance(requests := reply.result.get("inputRequests"), dict) and requests and len(forms) < MAX_ROUNDS:
         params = {key: reply.result[key] for key in ["requestState"] if key in reply.result}
         params["inputResponses"] = {key: await answer(request) for key, request in requests.items()}
-        reply = await call(server, tool, [], capabilities=CAPABILITIES, params=params)
+        reply = await call(server, tool, [], capabilities=SEP_WITH_FORMS, params=params)
     return Conversation(forms, reply)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...model import CouldNotTest, Json, NotApplicable, control, dig
-from ..proxy import objects_in
+from ...wire import objects_in
 from ..reply import Reply
 from ..subject import Server, shared
 from ..targets import decoded

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from ...http import Midway, Request, Response, header, media_type
 from ...model import SEP, CouldNotTest, Json, NotApplicable, control, dig, expect
+from ...wire import LEGACY, METHOD_NOT_FOUND, MODERN
 from ..detect import SEP_CAPABILITIES
 from ..expectations import is_refusal
-from ..reply import METHOD_NOT_FOUND, Reply
+from ..reply import Reply
 from ..samples import Sample
 from ..subject import Server, shared
 from ..targets import Target, multipart, origin, transfer
-from ..transports import LEGACY, MODERN
 
 AUTHORIZE_UPLOAD = "files/authorizeUpload"
 AUTHORIZE_DOWNLOAD = "files/authorizeDownload"

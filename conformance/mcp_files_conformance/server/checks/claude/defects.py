@@ -4,9 +4,9 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 from ....model import Json
+from ....wire import EXTENSION
 from ...proxy import Defect, Hop, each, table, when
 from ...samples import UNKNOWN_TYPE
-from ...subject import EXTENSION
 from ..merged.edits import advertised, has_file, is_first_call, is_retry, put, refuse, targets, upload_targets
 
 

@@ -15,13 +15,14 @@ from datetime import UTC, datetime, timedelta
 from ....http import header, media_type
 from ....model import MERGED, Cases, Level, NotApplicable, control, dig, expect
 from ....spec.schemas import validate
+from ....wire import EXTENSION, MARKER, MISSING_CAPABILITY
 from ...calls import Call, file_tool, listed_tools, takes_files
-from ...reply import MISSING_CAPABILITY, Reply
+from ...reply import Reply
 from ...samples import UNKNOWN_TYPE
 from ...stimuli import controlled_call, download_call, expect_tool_accepts, listed_downloads
-from ...subject import EXTENSION, Server, shared
+from ...subject import Server, shared
 from ...targets import Target, origin
-from ...tools import MARKER, Tool, whole_number
+from ...tools import Tool, whole_number
 from ..merged.downloads import small_download
 
 rules = Cases("claude", "server")

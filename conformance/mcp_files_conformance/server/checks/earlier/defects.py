@@ -7,10 +7,8 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from ....model import Json, dig
-from ...proxy import Defect, Hop, each, objects_in, table, when
-from ...reply import INVALID_PARAMS
-from ...subject import EXTENSION
-from ...tools import MARKER
+from ....wire import EXTENSION, INVALID_PARAMS, MARKER, objects_in
+from ...proxy import Defect, Hop, each, table, when
 from ..merged.edits import (
     all_of,
     answer_with,

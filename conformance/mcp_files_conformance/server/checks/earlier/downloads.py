@@ -4,10 +4,11 @@ import re
 
 from ....model import EARLIER, Json, dig, expect
 from ....spec.schemas import validate
+from ....wire import EXTENSION
 from ...calls import download_targets
 from ...expectations import expect_https
 from ...stimuli import download_call, download_tool_call, listed_downloads
-from ...subject import EXTENSION, Server
+from ...subject import Server
 from . import rules
 from .uploads import expect_within_the_mcp_path
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from ....model import OTHER, REGISTERED, CouldNotTest, NotApplicable, Probe, control, dig, expect
+from ....wire import EXTENSION, MARKER
 from ...calls import Call, file_tool, inline_limit, upload_targets
 from ...expectations import expect_refused, is_refusal
 from ...reply import Reply
@@ -21,18 +22,17 @@ from ...stimuli import (
     second_write,
     upload_request,
 )
-from ...subject import EXTENSION, Server
+from ...subject import Server
 from ...targets import transfer
-from ...tools import MARKER
 from ..merged import probes_files, probes_transfers
 from ..merged.arguments import MAX_INLINE_SENT, marked_arguments
 from ..merged.asking import kind_of, status_reading
 from ..merged.expiry import MARGIN_SECONDS
+from ..merged.probes_files import REFUSALS
 from ..merged.retries import rename_file
 from . import rules
 from .retries import outcome, repeated_retry, retry_with, retry_without_outcome, staged_call
 
-REFUSALS = {"tool-error": "It is refused with a tool error.", "invalid-params": "It is refused with -32602."}
 AFTER_A_REFUSAL = {
     "tool-error-stays-open": "A tool error; a correct retry still runs the tool.",
     "tool-error-ends-call": "A tool error, which ends the call.",

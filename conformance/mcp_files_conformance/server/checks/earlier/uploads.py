@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 from ....http import Request, Response, header
 from ....model import EARLIER, CouldNotTest, NotApplicable, Violation, control, dig, expect
 from ....spec.schemas import validate
+from ....wire import EXTENSION
 from ...calls import Call, file_tool, inline_limit, upload_targets
 from ...expectations import expect_https, expect_refused
 from ...stimuli import any_type_tool, controlled_call, expect_tool_accepts, first_targets, plain_call, upload_request
-from ...subject import EXTENSION, Server
+from ...subject import Server
 from ...targets import Target, transfer
 from ..merged import messages
 from ..merged.uploads import expect_own_origin

@@ -8,6 +8,7 @@ from typing import Any
 
 from ....http import Response
 from ....model import Cases, CheckFunction, Json, Violation, control, dig, expect
+from ....wire import LEGACY, MODERN
 from ...expectations import expect_refused
 from ...links import FILE_INPUT, Link, LinkCall, controlled_link_call, links_in, listed_tools
 from ...proxy import Defect, Edit, Hop, table, when
@@ -16,7 +17,7 @@ from ...sep.transfers import never_issued
 from ...stimuli import lifetime
 from ...subject import LINK_SUFFIX, Server
 from ...targets import multipart
-from ...transports import LEGACY, MODERN, parse_message
+from ...transports import parse_message
 from ..merged.edits import answer_with, earlier_transfers, is_retry, refused_upload, succeed
 from ..merged.expiry import MARGIN_SECONDS
 

@@ -4,12 +4,13 @@ import json
 import re
 
 from ....model import LINK, Cases, Json, control, dig, expect
+from ....wire import CAPABILITIES, INVALID_PARAMS, objects_in
 from ...expectations import is_refusal
 from ...links import changed_arguments, controlled_link_call, first_link_call, link_call, links_in, uploaded_link_call
-from ...proxy import Defect, Hop, each, objects_in, table, when
-from ...reply import INVALID_PARAMS, Reply
+from ...proxy import Defect, Hop, each, table, when
+from ...reply import Reply
 from ...stimuli import lifetime
-from ...subject import CAPABILITIES, Server
+from ...subject import Server
 from ..merged.edits import fail_with, is_retry, refuse, succeed
 from ..merged.expiry import MARGIN_SECONDS
 from ..merged.retries import tampered

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ....model import CouldNotTest, NotApplicable, control, expect
 from ....spec.schemas import validate
+from ....wire import MARKER
 from ...calls import Call, file_tool, inline_limit, listed_tools, takes_uploads, upload_targets
 from ...samples import Sample, unaccepted_sample
 from ...stimuli import (
@@ -43,7 +44,7 @@ async def markers_are_well_formed(server: Server) -> None:
     for tool, argument in await marked_arguments(server):
         kind = argument.schema.get("type", "object")
         expect("object" in str(kind), f"the marker in {tool.name} on an object", f"one on type {kind}")
-        mismatches = validate(server.dialect, "FileInputDescriptor", argument.schema["x-mcp-file"])
+        mismatches = validate(server.dialect, "FileInputDescriptor", argument.schema[MARKER])
         expect(not mismatches, f"a well-formed marker in {tool.name}", "; ".join(map(str, mismatches)))
 
 
@@ -52,7 +53,7 @@ async def marked_schemas_require_the_file_shape(server: Server) -> None:
     """Every marked schema requires the members that a `FileInput` must have."""
     for tool, argument in await marked_arguments(server):
         for schema in _alternatives(tool, argument):
-            mismatches = validate(server.dialect, "MarkedSchema", {"required": [], **schema, "x-mcp-file": {}})
+            mismatches = validate(server.dialect, "MarkedSchema", {"required": [], **schema, MARKER: {}})
             expect(not mismatches, f"{tool.name} to require a FileInput", "; ".join(map(str, mismatches)))
 
 

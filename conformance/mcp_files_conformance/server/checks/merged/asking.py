@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from ....http import Response
 from ....model import expect
-from ...reply import INVALID_PARAMS, MISSING_CAPABILITY, Reply
+from ....wire import INVALID_PARAMS, MISSING_CAPABILITY
+from ...reply import Reply
 from ...subject import Server
 from . import rules
 

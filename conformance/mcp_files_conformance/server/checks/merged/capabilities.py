@@ -5,10 +5,11 @@ import re
 
 from ....model import Json, NotApplicable, dig, expect
 from ....spec.schemas import validate
+from ....wire import EXTENSION, INVALID_PARAMS, MISSING_CAPABILITY
 from ...calls import listed_tools, takes_files, upload_targets
-from ...reply import MISSING_CAPABILITY, Reply
+from ...reply import Reply
 from ...stimuli import controlled_call
-from ...subject import EXTENSION, Server
+from ...subject import Server
 from . import rules
 
 TAKES_CONTENT = re.compile(r"base64|data:|\bur[il]\b", re.IGNORECASE)
@@ -40,7 +41,7 @@ async def unknown_revision_leaves_uploads_off(server: Server) -> None:
     call = await controlled_call(server)
     call.declare({"upload": {}, "revision": "no-such-revision"})
     reply = await call.send()
-    is_refused = reply.is_tool_error or reply.code in (MISSING_CAPABILITY, -32602)
+    is_refused = reply.is_tool_error or reply.code in (MISSING_CAPABILITY, INVALID_PARAMS)
     expect(is_refused, "a refusal of the file without data", reply)
 
 

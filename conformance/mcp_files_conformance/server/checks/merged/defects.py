@@ -7,11 +7,8 @@ from datetime import UTC, datetime
 
 from ....http import header
 from ....model import Json, dig
+from ....wire import EXTENSION, INTERNAL_ERROR, INVALID_PARAMS, MARKER, MISSING_CAPABILITY, digest_of
 from ...proxy import Defect, Hop, each, table, when
-from ...reply import INVALID_PARAMS, MISSING_CAPABILITY
-from ...samples import digest_of
-from ...subject import EXTENSION
-from ...tools import MARKER
 from .edits import (
     advertised,
     all_of,
@@ -42,7 +39,6 @@ from .edits import (
 )
 from .uploads import TASKS
 
-INTERNAL_ERROR = -32603
 REWRITTEN = 202
 
 

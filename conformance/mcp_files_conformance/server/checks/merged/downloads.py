@@ -2,11 +2,11 @@
 
 from ....http import MAX_RESPONSE_BYTES, Response
 from ....model import CouldNotTest, NotApplicable, control, dig, expect
+from ....wire import EXTENSION, MISSING_CAPABILITY, digest_of
 from ...calls import download_targets, listed_tools
-from ...reply import MISSING_CAPABILITY, Reply
-from ...samples import digest_of
+from ...reply import Reply
 from ...stimuli import download_call, download_tool_call, expect_refusal, fresh_download, listed_downloads
-from ...subject import EXTENSION, Server, shared
+from ...subject import Server, shared
 from ...targets import Target, decoded
 from ...tools import Tool, whole_number
 from . import rules

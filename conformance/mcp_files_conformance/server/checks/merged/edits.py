@@ -7,9 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from ....model import Json, dig
-from ...proxy import Edit, Hop, each, objects_in, when
-from ...subject import EXTENSION
-from ...tools import MARKER
+from ....wire import CAPABILITIES, EXTENSION, MARKER, objects_in
+from ...proxy import Edit, Hop, each, when
 
 Condition = Callable[[Hop], object]
 
@@ -87,7 +86,7 @@ def declare(setting: str) -> Edit:
 
     def edit(hop: Hop) -> None:
         meta = hop.params.get("_meta", {})
-        capabilities = meta.get("io.modelcontextprotocol/clientCapabilities", {})
+        capabilities = meta.get(CAPABILITIES, {})
         capabilities.setdefault("extensions", {}).setdefault(EXTENSION, {})[setting] = {}
 
     return edit

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from ....model import CouldNotTest, NotApplicable, control, expect
-from ...reply import INVALID_PARAMS
+from ....wire import INVALID_PARAMS
 from ...stimuli import controlled_call, expect_consumed, expect_refusal, lifetime, retry_without_bytes
 from ...subject import Server
 from . import rules

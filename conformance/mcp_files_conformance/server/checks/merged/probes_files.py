@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ....model import CouldNotTest, NotApplicable, control, expect
+from ....wire import INVALID_PARAMS, digest_of
 from ...calls import Call, file_tool, inline_limit, upload_targets
-from ...reply import INVALID_PARAMS, Reply
-from ...samples import UNKNOWN_TYPE, digest_of
+from ...reply import Reply
+from ...samples import UNKNOWN_TYPE
 from ...stimuli import any_type_tool, controlled_call, preferred_tool, retry_without_bytes
 from ...subject import Server
 from ...tools import Tool

@@ -3,12 +3,13 @@
 import re
 
 from ....model import OTHER, NotApplicable, control, dig, expect
+from ....wire import EXTENSION, MARKER, MISSING_CAPABILITY
 from ...calls import Call, answers_to, file_tool, inline_limit, listed_tools, takes_files, takes_uploads, upload_targets
-from ...reply import MISSING_CAPABILITY, Reply
+from ...reply import Reply
 from ...stimuli import controlled_call, first_targets, listed_downloads, upload_request
-from ...subject import EXTENSION, Server, declaring
+from ...subject import Server, declaring
 from ...targets import is_loopback, origin
-from ...tools import MARKER, FileArgument, Tool
+from ...tools import FileArgument, Tool
 from . import rules
 from .arguments import marked_arguments
 from .asking import reply_probe, status_reading

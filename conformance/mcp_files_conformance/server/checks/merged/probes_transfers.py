@@ -4,8 +4,9 @@ import gzip
 import re
 
 from ....model import NotApplicable, control, dig, expect
+from ....wire import INVALID_PARAMS, MISSING_CAPABILITY
 from ...calls import Call, file_tool
-from ...reply import INVALID_PARAMS, MISSING_CAPABILITY, Reply
+from ...reply import Reply
 from ...stimuli import (
     controlled_call,
     download_call,

@@ -1,8 +1,9 @@
 """Calls in which the tool also asks the user something, before the upload or after it."""
 
 from ....model import CouldNotTest, Json, NotApplicable, control, expect
+from ....wire import INVALID_PARAMS
 from ...calls import Call, answers_to, file_tool, listed_tools, takes_files, upload_targets
-from ...reply import INVALID_PARAMS, Reply
+from ...reply import Reply
 from ...stimuli import controlled_call, expect_consumed, once_only_call, tool_named
 from ...subject import Server, shared
 from . import rules

@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from ....model import CouldNotTest, control, expect
+from ....wire import INVALID_PARAMS
 from ...calls import Call, listed_tools, takes_files
-from ...reply import INVALID_PARAMS
 from ...stimuli import (
     controlled_call,
     early_retry,

@@ -6,9 +6,9 @@ import json
 from dataclasses import replace
 
 from ....model import CouldNotTest, control, expect
+from ....wire import digest_of
 from ...calls import download_targets
 from ...reply import Reply
-from ...samples import digest_of
 from ...stimuli import (
     controlled_call,
     digest_tool,

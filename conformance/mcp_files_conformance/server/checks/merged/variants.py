@@ -1,16 +1,14 @@
 """Legal behaviour other than the reference's, under which the merged draft's probes give another answer."""
 
-import base64
 import gzip
 import json
 from dataclasses import replace
 
 from ....model import Json, dig
-from ...proxy import Defect, Edit, Hop, each, objects_in, table, when
-from ...reply import INVALID_PARAMS, MISSING_CAPABILITY
+from ....wire import INVALID_PARAMS, MARKER, MISSING_CAPABILITY, base64url, objects_in
+from ...proxy import Defect, Edit, Hop, each, table, when
 from ...samples import UNKNOWN_TYPE
 from ...subject import declaring
-from ...tools import MARKER
 from .edits import (
     answer_with,
     ask_for_upload,
@@ -88,7 +86,7 @@ def restore_https(hop: Hop) -> None:
 
 
 def from_hex(value: str) -> str:
-    return base64.urlsafe_b64encode(bytes.fromhex(value)).decode().rstrip("=") if len(value) == 64 else value
+    return base64url(bytes.fromhex(value)) if len(value) == 64 else value
 
 
 def normalize_base64(file: Json) -> None:

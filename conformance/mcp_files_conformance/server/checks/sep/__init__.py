@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ....model import SEP, Cases, Json, dig
-from ...proxy import Edit, Hop, objects_in, when
-from ...tools import MARKER
+from ....wire import MARKER, objects_in
+from ...proxy import Edit, Hop, when
 
 rules = Cases(SEP, "server")
 Rule = Callable[[Any], Awaitable[None]]

@@ -8,8 +8,9 @@ from urllib.parse import quote
 from ....http import Request
 from ....listen import Response, listen
 from ....model import NotApplicable, control, expect
+from ....wire import INVALID_PARAMS
 from ...proxy import Defect, Hop, table, when
-from ...reply import INVALID_PARAMS, Reply
+from ...reply import Reply
 from ...sep.fields import Field, controlled_field, data_uri, oversize_delivery, typed_field
 from ...sep.outputs import output_of
 from ...subject import Server, shared

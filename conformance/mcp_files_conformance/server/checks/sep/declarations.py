@@ -3,13 +3,13 @@
 from contextlib import suppress
 
 from ....model import SEP, CouldNotTest, NotApplicable, Violation, control, expect
-from ....spec.schemas import validate, walk
+from ....spec.schemas import validate
+from ....wire import MARKER, METHOD_NOT_FOUND, walk
 from ...proxy import Defect, each, table, when
-from ...reply import METHOD_NOT_FOUND
 from ...sep.fields import listed_tools, plain_upload, string_fields, unmarked_field, upload_sample
 from ...sep.transfers import AUTHORIZE_DOWNLOAD, AUTHORIZE_UPLOAD, describe, request
 from ...subject import Server
-from ...tools import MARKER, FileArgument
+from ...tools import FileArgument
 from ..merged import messages
 from . import marked_schemas, rules
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....model import CouldNotTest, NotApplicable, Violation, control, expect
+from ....wire import INTERNAL_ERROR, INVALID_PARAMS
 from ...proxy import Defect, Hop, table, when
-from ...reply import INVALID_PARAMS, Reply
+from ...reply import Reply
 from ...sep.fields import (
     Field,
     Mode,
@@ -171,7 +172,7 @@ table(
     Defect(
         "sep-crashes-on-bad-uris",
         "answers a bad file URI with an internal error",
-        after=on("tools/call", when(lambda hop: hop.reply.error, lambda hop: hop.give_error(-32603))),
+        after=on("tools/call", when(lambda hop: hop.reply.error, lambda hop: hop.give_error(INTERNAL_ERROR))),
     ),
     Defect("sep-takes-any-uri", "hands any string to the tool", after=overlooking("unknownFile", "invalidFile")),
     Defect("sep-ignores-max-size", "does not enforce maxSize", after=overlooking("maxSizeExceeded")),

@@ -2,15 +2,14 @@
 
 from ....model import SEP, NotApplicable, control, expect
 from ....spec.schemas import validate
+from ....wire import INVALID_PARAMS, MARKER
 from ...expectations import expect_refused
 from ...proxy import Defect, Edit, Hop, each, table, when
-from ...reply import INVALID_PARAMS
 from ...samples import sample_for, unaccepted_sample
 from ...sep.fields import LARGEST_LIMIT, Mode, data_uri, modes_of, restricts_type
 from ...sep.forms import Conversation, form_field
 from ...sep.transfers import uploaded
 from ...subject import Server, shared
-from ...tools import MARKER
 from . import marked_schemas, rules
 
 

@@ -5,9 +5,9 @@ sessions, and its servers send elicitations themselves. A server that speaks not
 import functools
 
 from ....model import REGISTERED, Check, NotApplicable
+from ....wire import LEGACY
 from ...sep.transfers import SEP_ON_LEGACY, protocol_of
 from ...subject import Server
-from ...transports import LEGACY
 from . import Rule, data_uris, declarations, file_uris, forms, outputs, rules, uploads
 
 

@@ -2,9 +2,9 @@
 
 from ....model import SEP, Json, NotApplicable, Violation, control, dig, expect
 from ....spec.schemas import validate
+from ....wire import digest_of, objects_in
 from ...expectations import expect_https, expect_refused, is_refusal
-from ...proxy import Defect, Hop, each, objects_in, table, when
-from ...samples import digest_of
+from ...proxy import Defect, Hop, each, table, when
 from ...sep.fields import plain_upload
 from ...sep.outputs import downloaded, file_backed_resource, first_download, first_output, fresh_output, resource_uris
 from ...sep.transfers import AUTHORIZE_DOWNLOAD, Authorized, authorized_download, never_issued

@@ -1,16 +1,15 @@
 """Where SEP-2631 is unclear about capabilities, authorizations and descriptors."""
 
-import base64
 import hashlib
 import json
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from ....model import OTHER, Json, NotApplicable, Violation, control, dig
+from ....wire import EXTENSION, INVALID_PARAMS, LEGACY, MISSING_CAPABILITY, MODERN, base64url
 from ...detect import SEP_CAPABILITIES
 from ...expectations import is_refusal
 from ...proxy import Defect, Hop, table, when
-from ...reply import INVALID_PARAMS
 from ...sep.fields import corrupt_delivery, deliver, plain_upload, upload_sample
 from ...sep.transfers import (
     AUTHORIZE_UPLOAD,
@@ -22,9 +21,8 @@ from ...sep.transfers import (
     uploaded,
 )
 from ...stimuli import lifetime
-from ...subject import EXTENSION, Server, declaring
+from ...subject import Server, declaring
 from ...targets import transfer
-from ...transports import LEGACY, MODERN
 from . import on, rules
 
 LARGER_THAN_ANY_FILE = 2**50
@@ -180,7 +178,7 @@ async def other_digest_algorithm(server: Server) -> str:
     """What becomes of a digest in another algorithm than sha-256?"""
     await plain_upload(server)
     sample = await upload_sample(server)
-    value = base64.urlsafe_b64encode(hashlib.sha512(sample.data).digest()).rstrip(b"=").decode()
+    value = base64url(hashlib.sha512(sample.data).digest())
     digest = {"algorithm": "sha-512", "value": value}
     wrong = await deliver(server, sample, sample.altered, digest=digest)
     if not wrong.refused:
@@ -295,7 +293,9 @@ table(
     Defect(
         "sep-metadata-required",
         "authorizes no upload of an unknown size",
-        before=on(AUTHORIZE_UPLOAD, when(lambda hop: "size" not in hop.params, lambda hop: hop.give_error(-32602))),
+        before=on(
+            AUTHORIZE_UPLOAD, when(lambda hop: "size" not in hop.params, lambda hop: hop.give_error(INVALID_PARAMS))
+        ),
     ),
     Defect("sep-capability-at-initialize", "reads `files` only in initialize", before=_drop_per_request_capability),
     Defect(
@@ -306,7 +306,9 @@ table(
     Defect(
         "sep-declaration-required",
         "authorizes uploads only for clients that declared `files`",
-        before=on(AUTHORIZE_UPLOAD, when(lambda hop: not hop.capabilities, lambda hop: hop.give_error(-32021))),
+        before=on(
+            AUTHORIZE_UPLOAD, when(lambda hop: not hop.capabilities, lambda hop: hop.give_error(MISSING_CAPABILITY))
+        ),
     ),
     Defect(
         "sep-asks-for-multipart",

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from ....http import TimedOut
 from ....model import OTHER, NotApplicable, control, dig
+from ....wire import CAPABILITIES, INVALID_PARAMS, MARKER
 from ...detect import SEP_CAPABILITIES
 from ...proxy import Defect, Hop, each, table, when
-from ...reply import INVALID_PARAMS, Reply
+from ...reply import Reply
 from ...samples import Sample, is_accepted
 from ...sep.fields import (
     controlled_field,
@@ -20,8 +21,7 @@ from ...sep.fields import (
 from ...sep.forms import uri_form
 from ...sep.outputs import file_backed_resource, first_output, fresh_output
 from ...sep.transfers import AUTHORIZE_DOWNLOAD, Ending, authorized_download, authorized_upload, request, uploaded
-from ...subject import CAPABILITIES, Server
-from ...tools import MARKER
+from ...subject import Server
 from . import marked_schemas, on, overlooking, rules, values_given
 from .file_uris import malformed_delivery
 

@@ -4,9 +4,9 @@ import re
 
 from ....model import SEP, CouldNotTest, NotApplicable, Violation, control, dig, expect
 from ....spec.schemas import validate
+from ....wire import INVALID_PARAMS, digest_of
 from ...expectations import expect_https, expect_refused, is_refusal
 from ...proxy import Defect, Hop, table, when
-from ...samples import digest_of
 from ...sep.fields import (
     controlled_field,
     corrupt_delivery,
@@ -182,7 +182,7 @@ table(
     Defect(
         "sep-knows-no-sha-256",
         "refuses an authorization that has a digest",
-        before=when(lambda hop: "digest" in hop.params, lambda hop: hop.give_error(-32602)),
+        before=when(lambda hop: "digest" in hop.params, lambda hop: hop.give_error(INVALID_PARAMS)),
     ),
     Defect("sep-forgets-the-digest", "drops the declared digest", before=lambda hop: hop.params.pop("digest", None)),
     Defect(
