@@ -1,5 +1,6 @@
 """A run's results, and the verdict on them. Every format shows this one object."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from .baseline import Baseline
 VERDICTS = {Outcome.PASS, Outcome.FAIL, Outcome.WARN}
 SHORTFALLS = {Outcome.FAIL, Outcome.WARN, Outcome.COULD_NOT_TEST}
 """What `--strict` fails on, and so what a baseline may excuse. An error of the harness is never excused."""
+HEADING_MARKS = re.compile(r"^\d+\. |`")
 
 WORST_FIRST = (
     Outcome.FAIL,
@@ -157,10 +159,11 @@ def group_of(case: Case) -> str:
 
 
 def section_of(case: Case) -> str:
+    """The section's name as plain words."""
     if isinstance(case, Probe):
         return "Ambiguities"
     rules = rules_of(case)
-    return rules[0].section if rules else "Beyond the texts"
+    return HEADING_MARKS.sub("", rules[0].section) if rules else "Beyond the texts"
 
 
 def meaning_of(result: Result) -> str:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
-from textwrap import shorten
+from itertools import chain
+from textwrap import shorten, wrap
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from ..model import Exchange, Outcome, Result
@@ -25,6 +25,8 @@ STYLES = {
 }
 MARKS = dict(zip(Outcome, ".FWo-?E", strict=True))
 MARKS_PER_LINE = 80
+SUMMARY_WIDTH = 120
+NO_BREAK = "\N{NO-BREAK SPACE}"
 SHOWN_EXCHANGES = 2
 SHOWN_CHARACTERS = 400
 # The same in every request, and so long that it would push the declared capabilities off the line.
@@ -68,10 +70,9 @@ def live_progress() -> Iterator[Callable[[Result], None]]:
 def print_summary(report: Report) -> None:
     console = new_console()
     for group, sections in report.sections.items():
-        table = Table.grid(padding=(0, 2))
-        for section, results in sections.items():
-            table.add_row(Text(f"  {section}"), _tally(results))
-        console.print(Text(f"\n{group}", "bold"), table)
+        console.print(Text.assemble((f"\n{group}: ", "bold"), _tally(chain(*sections.values()))))
+        for line in _by_section(sections, min(console.width, SUMMARY_WIDTH)):
+            console.print(line)
 
     for reason, results in report.untested.items():
         others = f" and {len(results) - 1} more" if len(results) > 1 else ""
@@ -85,6 +86,19 @@ def print_summary(report: Report) -> None:
 
     console.print(Text.assemble(f"\nResults for {one_line(report.implementation)}: ", _tally(report.results)))
     console.print(Text(report.headline, "bold red" if report.exit_status else "bold"))
+
+
+def _by_section(sections: dict[str, list[Result]], width: int) -> Iterator[Text]:
+    """The sections that passed whole run on in one paragraph. Each other has a line of its own."""
+    passed = [
+        f"{name} ({len(results)})" for name, results in sections.items() if tally(results).keys() == {Outcome.PASS}
+    ]
+    unbroken = ", ".join(each.replace(" ", NO_BREAK) for each in passed)
+    for line in wrap(unbroken, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False):
+        yield Text(line.replace(NO_BREAK, " "), STYLES[Outcome.PASS])
+    for name, results in sections.items():
+        if tally(results).keys() != {Outcome.PASS}:
+            yield Text.assemble(f"  {name}: ", _tally(results))
 
 
 def _finding(report: Report, result: Result) -> Iterator[Text]:
