@@ -11,6 +11,7 @@ import anyio
 import pytest
 from mcp.client import MCPMessage
 
+from mcp_files import File
 from mcp_files.client import FileInfo, ToolNotRun, Upload
 from tests.client.scripted import DONE, MARKER, Reply, file_input, file_uri
 
@@ -69,6 +70,14 @@ async def test_a_name_that_is_not_utf_8_still_goes(server, tmp_path):
 async def test_a_path_that_is_no_file_is_explained(server, tmp_path, name, message):
     with pytest.raises(ToolNotRun, match=f"file: the file could not be read: {message}"):
         await described(server, tmp_path / name)
+
+
+@pytest.mark.parametrize(("value", "advice"), [(io.StringIO("a"), "'rb'"), (File(b"a"), r"Upload\(file.open")])
+async def test_a_stream_that_cannot_be_read_as_bytes_is_explained(server, value, advice):
+    async with server.client() as client:
+        with pytest.raises(TypeError, match=advice):
+            await client.call_tool("tool", {"file": value})
+    assert not server.sent()
 
 
 async def test_a_file_that_vanishes_after_approval_is_named(server, tmp_path):

@@ -10,7 +10,7 @@ from mcp_files.protocol.dialects import DRAFTS, EARLIER, MERGED, SEP
 from mcp_files.protocol.dialects.base import Support, member
 from mcp_files.protocol.dialects.draft import EXTENSION, Draft
 from mcp_files.protocol.errors import JSON
-from mcp_files.protocol.markers import rewrite_markers
+from mcp_files.protocol.markers import all_marked
 
 DIALECTS = (*DRAFTS, SEP.name)
 
@@ -68,11 +68,4 @@ class Peer:
 
 
 def _always_needs_digest(schema: JSON) -> bool:
-    marked: list[JSON] = []
-
-    def note(part: JSON) -> JSON:
-        marked.append(part)
-        return part
-
-    rewrite_markers(schema, note)
-    return all(requires(part, "digest") for part in marked if takes_object(part))
+    return all(requires(part, "digest") for part in all_marked(schema) if takes_object(part))

@@ -1,6 +1,7 @@
 """The files that a host sends: a path, bytes or a stream. A string is never one."""
 
 import hashlib
+import inspect
 import io
 import os
 import shutil
@@ -40,6 +41,13 @@ class Upload:
     def __post_init__(self) -> None:
         if not _is_content(self.content):
             raise TypeError("a file is a pathlib.Path, bytes or a binary stream; a string is never opened as a path")
+        if isinstance(self.content, io.TextIOBase):
+            raise TypeError("this stream gives text, and a file is bytes: open it with 'rb'")
+        is_async = inspect.iscoroutinefunction(getattr(self.content, "read", None))
+        if is_async and not isinstance(self.content, AsyncIterable):
+            raise TypeError(
+                "an async read() is not enough: for a tool's File, send Upload(file.open(), name=file.name)"
+            )
 
 
 def is_file(value: Any) -> bool:
@@ -110,7 +118,7 @@ def open_source(upload: Upload, cleanup: ExitStack) -> Source:
 def _is_content(value: Any) -> bool:
     if isinstance(value, os.PathLike | bytes | bytearray | memoryview | AsyncIterable):
         return True
-    return callable(getattr(value, "read", None)) and not isinstance(value, io.TextIOBase)
+    return callable(getattr(value, "read", None))
 
 
 def _name_of(upload: Upload) -> str | None:
