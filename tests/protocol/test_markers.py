@@ -86,6 +86,26 @@ def test_a_union_of_models_is_told_apart_by_its_constants():
     assert locations(schema, {"m": {"kind": "note", "body": FILE}}) == []
 
 
+def test_a_recursive_union_is_searched_once_at_each_depth():
+    node = {"$ref": "#/$defs/node"}
+    models = [{"properties": {"next": node}}, {"properties": {"next": node, "f": MARKED}}]
+    value = {"f": FILE}
+    for _ in range(60):
+        value = {"next": value}
+    assert locations({**node, "$defs": {"node": {"anyOf": models}}}, value) == [("next",) * 60 + ("f",)]
+
+
+def test_what_can_hold_no_file_is_not_searched_and_nor_is_anything_past_the_limit():
+    class Untouchable(list):
+        def __iter__(self):
+            raise AssertionError
+
+    rows = {"items": {"$ref": "#/properties/rows"}}
+    schema = {"properties": {"rows": rows, "files": {"items": MARKED}, "more": {"items": MARKED}}}
+    arguments = {"rows": Untouchable(), "files": [FILE, FILE], "more": Untouchable()}
+    assert len(find_slots(schema, arguments, looks_like_file, limit=2)) == 2
+
+
 def test_a_slot_is_labelled_as_a_person_would_write_it():
     schema = {"properties": {"mails": {"items": {"properties": {"file": MARKED}}}}}
     [slot] = find_slots(schema, {"mails": [{}, {"file": FILE}]}, looks_like_file)

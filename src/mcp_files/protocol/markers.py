@@ -6,6 +6,7 @@ values, on a branch of `anyOf`, `oneOf` or `allOf`, and behind a `$ref` within t
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -30,11 +31,19 @@ class Slot:
         return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.location)[1:]
 
 
-def find_slots(root: JSON, arguments: JSON, is_file: Callable[[Any], bool]) -> list[Slot]:
-    """The values that sit under a marker. Where an unmarked branch competes, `is_file` decides."""
+def find_slots(root: JSON, arguments: JSON, is_file: Callable[[Any], bool], limit: int | None = None) -> list[Slot]:
+    """The values that sit under a marker, up to `limit`. Where an unmarked branch competes, `is_file` decides."""
+    promising: dict[int, bool] = {}
+
+    def is_promising(schema: Any) -> bool:
+        if id(schema) not in promising:
+            promising[id(schema)] = _leads_to_marker(root, schema)
+        return promising[id(schema)]
 
     def walk(schemas: list[Any], value: Any, location: Location) -> Iterator[Slot]:
-        options = [branch for schema in schemas for branch in branches(root, schema)]
+        if not any(map(is_promising, schemas)):  # a large argument beside a file costs nothing
+            return
+        options = branches(root, *schemas)
         marked = [branch for branch in options if is_marked(branch)]
         others = [branch for branch in options if not is_marked(branch) and branch.get("type") != "null"]
         if marked and location and value is not None and (not others or is_file(value)):
@@ -47,14 +56,14 @@ def find_slots(root: JSON, arguments: JSON, is_file: Callable[[Any], bool]) -> l
             for index, item in enumerate(value):
                 yield from walk([_item_schema(branch, index) for branch in others], item, (*location, index))
 
-    return list(walk([root], arguments, ()))
+    return list(islice(walk([root], arguments, ()), limit))
 
 
-def branches(root: JSON, schema: Any) -> list[JSON]:
-    """The schemas that a value here may have to meet, with references followed and unions opened."""
+def branches(root: JSON, *schemas: Any) -> list[JSON]:
+    """The schemas that a value here may have to meet, each once, with references followed and unions opened."""
     found: list[JSON] = []
     seen: set[int] = set()
-    stack = [schema]
+    stack = list(reversed(schemas))
     while stack:
         node = stack.pop()
         if not isinstance(node, dict) or id(node) in seen:
@@ -103,6 +112,21 @@ def fill(arguments: JSON, slots: Sequence[Slot], values: Sequence[Any]) -> JSON:
             container = container[step]
         container[slot.location[-1]] = value
     return filled
+
+
+def _leads_to_marker(root: JSON, schema: Any) -> bool:
+    seen: set[int] = set()
+    stack = [schema]
+    while stack:
+        node = stack.pop()
+        if is_marked(node):
+            return True
+        if id(node) not in seen:
+            seen.add(id(node))
+            stack.extend(node.values() if isinstance(node, dict) else _list(node))
+            if isinstance(reference := _dict(node).get("$ref"), str):
+                stack.append(_resolve(root, reference))
+    return False
 
 
 def _fits(schema: JSON, value: JSON) -> bool:
