@@ -227,7 +227,7 @@ texts:
         code:
           - mcp_files.server.calls:ToolCall._begin
           - mcp_files.protocol.files:Rule.check
-          - mcp_files.server.checks:run_check
+          - mcp_files.server.checks:run_checks
 
       - id: earlier.initial.recheck
         section: Initial call

@@ -388,7 +388,7 @@ texts:
         code:
           - mcp_files.server.calls:ToolCall._begin
           - mcp_files.protocol.files:Rule.check
-          - mcp_files.server.checks:run_check
+          - mcp_files.server.checks:run_checks
 
       - id: merged.initial.metadata-untrusted
         section: Initial Call

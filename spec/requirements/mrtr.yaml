@@ -37,7 +37,7 @@ texts:
           - link/server/link-goes-only-to-clients-that-open-urls
         code:
           - mcp_files.protocol.dialects.link:can_open_urls
-          - mcp_files.server.checks:run_check
+          - mcp_files.server.checks:run_checks
 
       - id: mrtr.state-integrity
         section: Server Requirements (Basic Workflow)

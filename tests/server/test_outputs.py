@@ -1,14 +1,18 @@
 """Files that tools and resources return, and files that a tool asks for."""
 
 import base64
+import io
+import os
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
 import anyio
 import pytest
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from mcp_files import Accept, Client, Destination, File, Files, ask_for_file
 from tests.protocol.wire import DECLARATIONS, EXTENSION, SEP, outcome_of
@@ -37,16 +41,42 @@ def test_a_file_in_a_temporary_directory_outlives_it(server, start):
     assert endpoint.transfer(target, headers={"Range": "bytes=70-"}).status_code == 416
 
 
-def test_a_file_that_changes_after_it_was_returned_is_not_delivered(server, start, tmp_path):
+def test_readers_of_one_file_do_not_disturb_each_other(tmp_path):
+    path, content = tmp_path / "a.bin", os.urandom(100_000)
+    path.write_bytes(content)
+    file = File(path)
+    first, second = file.open(), file.open()
+    del file  # a reader outlives it
+    assert first.read(50_000) + second.read()[50_000:] == content
+    assert first.read() == content[50_000:]
+    assert (first.seek(-3, io.SEEK_END), first.read()) == (99_997, content[-3:])
+    with pytest.raises(OSError, match="before the start"):
+        first.seek(-200_000, io.SEEK_END)
+
+
+@pytest.mark.parametrize(("make", "words"), [(os.mkdir, "regular file"), (os.mkfifo, "regular file"), (str, "No such")])
+def test_a_path_that_is_no_file_is_refused_at_once(tmp_path, make, words):
+    make(tmp_path / "a")
+    with pytest.raises(OSError, match=words):
+        File(tmp_path / "a")
+
+
+@pytest.mark.parametrize("later", [b"a", b"abcd"])
+def test_a_file_that_changes_after_it_was_returned_is_not_delivered(server, start, tmp_path, later):
     @server.tool()
     def export() -> File:
         path = tmp_path / "a.txt"
         path.write_bytes(b"abc")
         file = File(path)
-        path.write_bytes(b"a")
+        path.write_bytes(later)
         return file
 
-    assert "The tool ran, but its file could not be delivered" in refusal_of(start().call("export", {}))
+    server.resource("files://a")(export)
+    endpoint = start()
+    assert refusal_of(endpoint.call("export", {})) == (
+        "'a.txt' changed size after the tool had made a File of it. The tool ran, but its file could not be delivered."
+    )
+    assert "changed size" in endpoint.request("resources/read", {"uri": "files://a"}, {})["error"]["message"]
 
 
 def test_files_anywhere_in_a_result_are_offered_once_each(server, start):
@@ -113,11 +143,12 @@ def test_what_a_model_sees_under_the_draft_fetches_nothing(server, start):
     assert endpoint.authorize("Download")["error"]["code"] == -32602
 
 
-def test_a_tool_that_only_returns_a_file_does_not_run_for_a_client_that_cannot_take_it(server, start):
+@pytest.mark.parametrize("returns", [File, Annotated[File, "a report"], type("Report", (File,), {})])
+def test_a_tool_that_only_returns_a_file_does_not_run_for_a_client_that_cannot_take_it(server, start, returns):
     runs = []
 
     @server.tool()
-    def export() -> File:
+    def export() -> returns:
         runs.append(1)
 
     response = start(dialects=["draft-2026-11-07"]).call("export", {}, {})
@@ -143,6 +174,17 @@ def test_a_file_backed_resource_is_a_blob_to_other_clients(server, start):
     download = endpoint.authorize("Download", uri=result["contents"][0]["content"]["uri"])["result"]["download"]
     assert (endpoint.transfer(download).content, result["cacheScope"]) == (bytes(4), "private")
     assert endpoint.request("resources/read", {"uri": "plain://text"})["result"]["contents"][0]["text"] == "text"
+
+
+@pytest.mark.parametrize("render", [dict, lambda report: f"See {to_json(report).decode()}"])
+def test_a_resource_keeps_the_data_around_its_file(server, start, render):
+    @server.resource("reports://latest")
+    def latest():
+        return render({"title": "March", "file": File(b"abc")})
+
+    blob, data = start().request("resources/read", {"uri": "reports://latest"}, {})["result"]["contents"]
+    assert base64.b64decode(blob["blob"]) == b"abc"
+    assert "March" in data["text"]
 
 
 @pytest.mark.anyio

@@ -1,19 +1,26 @@
 """`File` in a tool's signature."""
 
+import io
 import os
+from dataclasses import dataclass
+from functools import partial, wraps
 from typing import Annotated, Literal
 
 import pytest
 from mcp.server.mcpserver.exceptions import ToolError
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, create_model
+from typing_extensions import TypeAliasType
 
 import mcp_files
-from mcp_files import Accept, File, MaxSize, RequireDigest, TransferModes, checked_by
+from mcp_files import Accept, File, Files, MaxSize, RequireDigest, TransferModes, checked_by
 from mcp_files.protocol.files import digest_of
 from tests.protocol.wire import DECLARATIONS, SEP, outcome_of
 from tests.server.endpoint import announced, inline, refusal_of, value_of
 
 PDF = b"%PDF-1.4\n"
+LOGO = File(b"logo")
+TREE = TypeAliasType("TREE", "File | list[TREE]")
+JSON_LIST = TypeAliasType("JSON_LIST", "list[int | JSON_LIST]")
 
 
 def test_one_parameters_options_do_not_reach_another(server, start):
@@ -69,6 +76,45 @@ def test_each_model_of_a_union_keeps_its_own_rule(server, start):
     assert "item.file" in refusal_of(endpoint.call("take", {"item": {"kind": "report", "file": inline(b"hi")}}))
 
 
+def test_files_sit_in_any_container_and_under_any_name(server, start):
+    @dataclass
+    class Scan:
+        page: File
+
+    @server.tool()
+    def take(pair: tuple[File, int], copy: dict[str, File], scan: Scan, logo: File = LOGO) -> list[int]:
+        return [file.size for file in (pair[0], copy["a"], scan.page, logo)]
+
+    endpoint = start()
+    arguments = {"pair": [announced(b"a"), 0], "copy": {"a": announced(b"bb")}, "scan": {"page": inline(b"ccc")}}
+    assert value_of(endpoint.send("take", arguments, b"a", b"bb")) == [1, 2, 3, 4]
+    assert "default" not in endpoint.tools()["take"]["inputSchema"]["properties"]["logo"]
+
+
+def test_an_option_narrows_an_alias_for_its_own_parameter_alone(server, start):
+    text = TypeAliasType("text", Annotated[File, Accept("text/plain")])
+
+    @server.tool()
+    def take(small: Annotated[list[text] | None, MaxSize(1)], other: text) -> int:
+        return other.size
+
+    endpoint = start()
+    assert value_of(endpoint.call("take", {"small": [inline(b"a")], "other": inline(b"abc")})) == 3
+    assert "limit of 1" in refusal_of(endpoint.call("take", {"small": [inline(b"ab")], "other": inline(b"a")}))
+    assert "not accepted" in refusal_of(endpoint.call("take", {"small": ["data:image/png,a"], "other": inline(b"a")}))
+
+
+def test_an_option_beside_a_recursive_type_works_and_one_on_it_is_refused(server):
+    class Folder(BaseModel):
+        entry: "Annotated[File | Folder | JSON_LIST, MaxSize(1)]"
+
+    def take(tree: Annotated[TREE, MaxSize(1)]): ...
+
+    assert "'max_size': 1" in str(Folder.model_json_schema())
+    with pytest.raises(TypeError, match="recursive alias"):
+        server.add_tool(take)
+
+
 def test_a_marker_written_by_hand_is_left_alone(server, start):
     @server.tool()
     def older(uri: Annotated[str, Field(json_schema_extra={"format": "uri", "x-mcp-file": {}})]) -> str:
@@ -119,6 +165,43 @@ def test_a_check_sees_validated_arguments_and_metadata_but_no_bytes(server, star
     assert (seen[-1].files[0].name, seen[-1].files[0].size, seen[-1].principal) == ("a.txt", 3, None)
     with pytest.raises(OSError, match="only a file's metadata"):
         seen[-1].arguments["file"].open()
+
+
+def test_no_check_is_lost_under_another_a_decorator_or_a_partial(server, start):
+    ran = []
+
+    def noting(name):
+        return checked_by(lambda call: ran.append(name))
+
+    def save(folder: str, file: File) -> str:
+        return folder
+
+    @wraps(save)
+    def logged(*arguments, **named):
+        return save(*arguments, **named)
+
+    noting("second")(noting("third")(save))
+    bound = partial(noting("first")(logged), "inbox")
+    bound.__name__ = "save"
+    server.add_tool(bound)
+    assert value_of(start().call("save", {"file": inline(b"a")})) == "inbox"
+    assert ran == ["first", "second", "third"]
+
+
+def test_arguments_are_validated_once_for_all_files_and_a_refusal_stays_short(server, start):
+    seen, wide = [], create_model("Wide", **{f"column{number}": int for number in range(25)})
+
+    @server.tool()
+    def take(
+        files: list[File], numbers: Annotated[list[int], AfterValidator(seen.append)], row: wide | None = None
+    ): ...
+
+    endpoint, files = start(), [announced(b"a") for _ in range(5)]
+    assert outcome_of(endpoint.call("take", {"files": files, "numbers": [1]})) == "upload-request"
+    assert seen == [[1]]
+    refusal = refusal_of(endpoint.call("take", {"files": files, "numbers": [], "row": {}}))
+    assert refusal.count("row.column") == 10
+    assert "and 15 more" in refusal
 
 
 def test_a_check_that_returns_false_does_not_let_the_call_through(server, start):
@@ -175,6 +258,8 @@ def test_an_unknown_type_becomes_what_the_bytes_show(server, start):
         (lambda: MaxSize(-1), "whole number"),
         (lambda: TransferModes("post"), "'inline', 'upload' or both"),
         (lambda: File("a,b\n"), "text.encode"),
+        (lambda: File(io.BytesIO()), "not BytesIO"),
+        (lambda: checked_by(print)(File(b"").open), "on the method in its class"),
         (lambda: File(b"", mime_type="csv"), "not a media type"),
     ],
 )
@@ -188,6 +273,33 @@ def test_an_option_on_something_else_than_a_file_is_refused(server):
 
     with pytest.raises(TypeError, match="MaxSize belongs on File"):
         server.add_tool(take)
+
+
+def test_files_comes_once_and_before_the_app(server, tmp_path):
+    Files(server, state_dir=tmp_path)
+    with pytest.raises(RuntimeError, match="already has file support"):
+        Files(server, state_dir=tmp_path)
+    server.streamable_http_app()
+    with pytest.raises(RuntimeError, match="no transfer endpoints"):
+        Files(server, state_dir=tmp_path)
+
+
+def test_a_tool_can_be_added_replaced_and_removed_while_the_server_runs(server, start):
+    def with_file(value: File) -> int:
+        return value.size
+
+    def with_text(value: str) -> int:
+        return len(value)
+
+    endpoint = start()
+    server.add_tool(with_file, name="size")
+    assert value_of(endpoint.call("size_by_link", {"value": endpoint.file_uri(b"abc")})) == 3
+    server.remove_tool("size")
+    server.add_tool(with_text, name="size")
+    assert value_of(endpoint.call("size", {"value": "data:,abc"})) == 9
+    assert list(endpoint.tools({})) == ["size"]
+    # A name that is never listed must not get past a gateway's rule about the real one.
+    assert "Unknown tool" in refusal_of(endpoint.call("size_by_link", {"value": "a"}))
 
 
 def test_every_public_name_resolves():

@@ -52,7 +52,7 @@ def check_depth(value: Any, limit: int) -> None:
 
 def check_count(count: int, settings: Settings) -> None:
     if count > settings.max_files:
-        message = f"the call has {count} files, over the limit of {settings.max_files} (max_files)"
+        message = f"the call has more files than the limit of {settings.max_files} (max_files)"
         raise Refusal(Reason.TOO_MANY_FILES, message, maxFiles=settings.max_files)
 
 

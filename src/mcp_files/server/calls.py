@@ -80,9 +80,8 @@ class ToolCall:
         if by_link:
             given = {name: value for name, value in self._arguments.items() if value is not None}
             self._arguments = {**self._arguments, **link.required_files(schema), **given}
-        slots = find_slots(
-            schema, self._arguments, lambda value: looks_like_file(value) or (by_link and link.is_ask(value))
-        )
+        is_file = _is_file_or_ask if by_link else looks_like_file
+        slots = find_slots(schema, self._arguments, is_file, limit=core.settings.max_files + 1)
         arguments.check_count(len(slots), core.settings)
         self._entries = [entry for slot in slots if (entry := self._read_slot(slot))]
         arguments.check_together([entry.argument for entry in self._entries], core.settings)
@@ -123,9 +122,10 @@ class ToolCall:
         await core.staging.check_room(caller.identity.owner, sum(entry.argument.info.size or 0 for entry in pending))
         expires, until = soliciting.deadlines(core.settings, len(pending), by_link=by_link)
         binding: dict[str, Any] = {"tool": self._tool.name} if by_link else {"call": self._call_id()}
+        validated = self._validated() if any(entry.rule.destination for entry in pending) else {}
         grants = {}
         for entry in pending:
-            container = await self._delivery.container(entry.rule.destination, self._validated(), until)
+            container = await self._delivery.container(entry.rule.destination, validated, until)
             grant = soliciting.grant_for(entry, caller, expires, until)
             grants[entry.key] = replace(grant, container=container, **binding)
         state = self._next_state(expires=until, uploads=grants, answers=self._answers)
@@ -205,10 +205,10 @@ class ToolCall:
         await self._delivery.finish(succeeded=False)
 
     async def _check(self, *, must_validate: bool = False) -> JSON | None:
-        if not (must_validate or self._tool.check):
+        if not (must_validate or self._tool.checks):
             return None  # the framework validates on its way to the tool
         call = Call(self._validated(), self._infos(), self._caller.identity.principal, self._answers)
-        question = await checks.run_check(self._tool, call, self._caller.peer)
+        question = await checks.run_checks(self._tool, call, self._caller.peer)
         return question and self._seal(question, self._next_state(answers=self._answers))
 
     async def _commit(self) -> None:
@@ -307,3 +307,7 @@ class ToolCall:
         if refusal.reason is not Reason.NOT_DECLARED or self._caller.peer.modern:
             self._dialect.raise_if_protocol_error(refusal)
         return tool_error(refusal, outcome)
+
+
+def _is_file_or_ask(value: Any) -> bool:
+    return looks_like_file(value) or link.is_ask(value)

@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-from functools import partial
 
 import anyio.to_thread
 from pydantic import BaseModel, ValidationError
@@ -12,28 +11,37 @@ from mcp_files.protocol.dialects.link import can_open_urls
 from mcp_files.protocol.errors import JSON, Reason, Refusal
 from mcp_files.protocol.negotiation import Peer
 from mcp_files.server.asking import can_fill_forms, no_elicitation
-from mcp_files.server.context import Call, Tool
+from mcp_files.server.context import Call, Check, Tool
 
 logger = logging.getLogger("mcp_files")
+
+MAX_PROBLEMS = 10  # a model has to read them
 
 
 def validate(tool: Tool, arguments: JSON) -> JSON:
     try:
         return tool.validate(arguments)
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors(include_input=False))
+        errors = error.errors(include_url=False, include_input=False)
+        problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in errors[:MAX_PROBLEMS]]
+        if len(errors) > MAX_PROBLEMS:
+            problems.append(f"and {len(errors) - MAX_PROBLEMS} more")
         raise Refusal(Reason.INVALID_ARGUMENTS, f"the arguments are invalid: {'; '.join(problems)}") from None
     except Exception as error:
         raise _refusal(tool, error) from None
 
 
-async def run_check(tool: Tool, call: Call, peer: Peer) -> JSON | None:
-    """The question that the check wants answered first, if any."""
-    if tool.check is None:
-        return None
+async def run_checks(tool: Tool, call: Call, peer: Peer) -> JSON | None:
+    """The first question that a check wants answered, if any."""
+    for check in tool.checks:
+        if question := await _run_check(tool, check, call, peer):
+            return question
+    return None
+
+
+async def _run_check(tool: Tool, check: Check, call: Call, peer: Peer) -> JSON | None:
     try:
-        check = partial(tool.check, call)
-        outcome = check() if inspect.iscoroutinefunction(tool.check) else await anyio.to_thread.run_sync(check)
+        outcome = check(call) if inspect.iscoroutinefunction(check) else await anyio.to_thread.run_sync(check, call)
         outcome = await outcome if inspect.isawaitable(outcome) else outcome
         if outcome is None:
             return None

@@ -3,8 +3,8 @@
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar, get_args
+from functools import cached_property, partial
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from starlette.requests import Request
 
@@ -16,7 +16,7 @@ from mcp_files.protocol.tokens import owner_id
 from mcp_files.server.file import File, mentions_file
 
 F = TypeVar("F", bound=Callable[..., Any])
-CHECK_ATTRIBUTE = "__mcp_files_check__"
+CHECKS_ATTRIBUTE = "__mcp_files_checks__"
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,20 @@ class Call:
     """The `inputResponses` to whatever the check has asked so far."""
 
 
-def checked_by(check: Callable[[Call], Any]) -> Callable[[F], F]:
+Check = Callable[[Call], Any]
+
+
+def checked_by(check: Check) -> Callable[[F], F]:
     """Give a tool a check that runs before any target or link exists, and before the tool.
 
     The check may be sync or async. It raises `ToolError` to refuse the call, or returns an
-    `InputRequiredResult` to ask the user first.
+    `InputRequiredResult` to ask the user first. Several checks run from the top down.
     """
 
     def attach(tool: F) -> F:
-        setattr(tool, CHECK_ATTRIBUTE, check)
+        if inspect.ismethod(tool):
+            raise TypeError("a bound method cannot be given a check; put @checked_by on the method in its class")
+        setattr(tool, CHECKS_ATTRIBUTE, [check, *_checks_of(tool)])
         return tool
 
     return attach
@@ -95,8 +100,8 @@ class Tool:
     """The exceptions whose text the framework would show to a client."""
 
     @property
-    def check(self) -> Callable[[Call], Any] | None:
-        return getattr(self.function, CHECK_ATTRIBUTE, None)
+    def checks(self) -> list[Check]:
+        return _checks_of(self.function)
 
     @cached_property
     def takes_files(self) -> bool:
@@ -108,12 +113,25 @@ class Tool:
 
     @cached_property
     def always_returns_files(self) -> bool:
-        return self._returns is File or ASK in required_files(self.output_schema or {}).values()
+        return _is_file(self._returns) or ASK in required_files(self.output_schema or {}).values()
 
     @cached_property
     def _returns(self) -> Any:
         return inspect.signature(self.function, eval_str=True).return_annotation
 
 
+def _checks_of(function: Any) -> list[Check]:
+    """Its own, and those of whatever it wraps, so that no decorator or `partial` can hide one."""
+    inner = function.func if isinstance(function, partial) else getattr(function, "__wrapped__", None)
+    own = getattr(function, CHECKS_ATTRIBUTE, [])
+    return own if inner is None else [*own, *(check for check in _checks_of(inner) if check not in own)]
+
+
+def _is_file(annotation: Any) -> bool:
+    if get_origin(annotation) is Annotated:
+        return _is_file(get_args(annotation)[0])
+    return isinstance(annotation, type) and issubclass(annotation, File)
+
+
 def _names_file(annotation: Any) -> bool:
-    return annotation is File or any(map(_names_file, get_args(annotation)))
+    return _is_file(annotation) or any(map(_names_file, get_args(annotation)))

@@ -3,7 +3,6 @@
 import io
 import os
 import shutil
-import weakref
 from collections.abc import AsyncIterator, Callable
 from contextvars import ContextVar
 from dataclasses import replace
@@ -19,6 +18,7 @@ from mcp_files.protocol.errors import JSON
 from mcp_files.protocol.files import FileInfo, Rule, is_size
 from mcp_files.protocol.markers import MARKER, all_marked, rewrite_markers
 from mcp_files.protocol.names import safe_name
+from mcp_files.server.held import HeldFile
 from mcp_files.storage import Blob, Store
 from mcp_files.storage.threads import CHUNK_SIZE, in_thread, read_chunks
 
@@ -37,16 +37,19 @@ class File:
     ) -> None:
         if isinstance(source, str):
             raise TypeError("File takes bytes or a Path: use text.encode() for content, or Path(text) for a location")
+        if not isinstance(source, bytes | bytearray | memoryview | os.PathLike):
+            raise TypeError(f"File takes bytes or a Path, not {type(source).__name__}; a buffer has getvalue()")
         if mime_type is not None and not media.is_media_type(mime_type):
             raise ValueError(f"{mime_type!r} is not a media type, such as 'text/csv'")
         self.id: str | None = None
         """How its call names this file: the client's own id, or else where it sits in the arguments."""
         self._staged: tuple[Store, Blob] | None = None
         if isinstance(source, os.PathLike):
-            name = name or Path(source).name
-            size, self._open = self._hold_open(Path(source))
+            held = HeldFile(Path(source))
+            name, size, self._open = name or Path(source).name, held.size, held.open
         else:
-            size, self._open = len(source), lambda: io.BytesIO(source)
+            data = bytes(source)  # a copy only of what could still change
+            size, self._open = len(data), lambda: io.BytesIO(data)
         self._info = FileInfo(name, mime_type or media.type_of(name), size)
 
     @property
@@ -113,16 +116,6 @@ class File:
     def _read(self) -> bytes:
         with self.open() as stream:
             return stream.read()
-
-    def _hold_open(self, path: Path) -> tuple[int, Callable[[], BinaryIO]]:
-        held = path.open("rb", buffering=0)
-        weakref.finalize(self, held.close)
-
-        def reopen() -> BinaryIO:
-            held.seek(0)
-            return os.fdopen(os.dup(held.fileno()), "rb")
-
-        return os.fstat(held.fileno()).st_size, reopen
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -208,10 +201,29 @@ class Option:
         def narrow(marked: JSON) -> JSON:
             return {**marked, MARKER: {"rule": {**marked[MARKER]["rule"], **self.fields}}}
 
-        json_schema = handler(schema)
+        json_schema = _without_aliases(handler(schema), handler)
         if not mentions_file(json_schema):
             raise TypeError(f"{type(self).__name__} belongs on File, or on a list or union that holds File")
         return rewrite_markers(json_schema, narrow)
+
+
+def _without_aliases(schema: Any, handler: GetJsonSchemaHandler, within: tuple[str, ...] = ()) -> Any:
+    """A named type alias is a reference that other parameters share, so an option has to narrow a copy of it."""
+    if isinstance(schema, list):
+        return [_without_aliases(child, handler, within) for child in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" not in schema:
+        return {keyword: _without_aliases(child, handler, within) for keyword, child in schema.items()}
+    try:
+        named = handler.resolve_ref_schema(schema)
+    except LookupError:  # the model that is being defined
+        return schema
+    if "properties" in named or (schema["$ref"] in within and not mentions_file(named)):
+        return schema
+    if schema["$ref"] in within:
+        raise TypeError("an option cannot narrow a recursive alias; put it on the File inside")
+    return _without_aliases(named, handler, (*within, schema["$ref"]))
 
 
 class Accept(Option):

@@ -59,6 +59,8 @@ class Layers(ABC):
 
     def __init__(self, core: Core, middleware: list[Any], custom_route: Callable[..., Any]) -> None:
         self._core = core
+        if any(isinstance(getattr(layer, "__self__", None), Layers) for layer in middleware):
+            raise RuntimeError("this server already has file support; call Files(server) once")
         boundary = next(index for index, layer in enumerate(middleware) if isinstance(layer, RequestStateBoundary))
         middleware.insert(boundary, self._outer)
         middleware.append(self._inner)
@@ -156,7 +158,8 @@ class Layers(ABC):
     async def _is_link_variant(self, name: str) -> bool:
         if not (name.endswith(SUFFIX) and self._core.served.link) or await self.find(name):
             return False
-        return await self.find(name.removesuffix(SUFFIX)) is not None
+        tool = await self.find(name.removesuffix(SUFFIX))
+        return tool is not None and (tool.takes_files or tool.may_return_files)
 
     def _guard(self, app: ASGIApp) -> ASGIApp:
         scopes = self.required_scopes()

@@ -1,7 +1,6 @@
 """What the server says about itself: its settings in `server/discover`, and file tools in each client's own shape."""
 
 from collections.abc import Callable
-from typing import Any
 
 from mcp_files.protocol.dialects import LINK, link
 from mcp_files.protocol.dialects.base import Dialect, Support
@@ -58,7 +57,8 @@ def _shown_in(dialect: Dialect, core: Core, caller: Caller, listed: JSON) -> JSO
 
 def _dress(marked: JSON, shape: JSON) -> JSON:
     """The dialect's shape, with the author's title and description."""
-    own: dict[str, Any] = {keyword: value for keyword, value in marked.items() if keyword not in ("type", MARKER)}
+    # A default `File` is the server's own, and no client could send it.
+    own = {keyword: value for keyword, value in marked.items() if keyword not in ("type", "default", MARKER)}
     description = " ".join(filter(None, [own.get("description"), shape.get("description")]))
     return {**own, **shape, **({"description": description} if description else {})}
 

@@ -5,8 +5,9 @@ as it is serialized, and gets its URI at once. Its bytes are staged afterwards, 
 """
 
 import json
+import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 
 from mcp_files.protocol.dialects import LINK, SEP
@@ -14,14 +15,16 @@ from mcp_files.protocol.dialects.base import Dialect, Download, text_block, tool
 from mcp_files.protocol.dialects.sep2631 import file_resource, file_value
 from mcp_files.protocol.encoding import to_base64
 from mcp_files.protocol.errors import JSON, Reason, Refusal
-from mcp_files.protocol.tokens import Grant
+from mcp_files.protocol.tokens import URI_PREFIX, Grant
 from mcp_files.server.context import Caller
 from mcp_files.server.core import Core
 from mcp_files.server.file import File, blob_of, describe_output, info_of
-from mcp_files.server.intake import checked
 from mcp_files.server.issuing import new_id
 from mcp_files.server.staging import outage_as_refusal
 from mcp_files.storage import Blob
+
+NAME_PREFIX = "urn:mcp-files:"
+_FILE_URI = re.compile(rf"{NAME_PREFIX}\w+|{URI_PREFIX}[\w-]+\.[\w-]+")
 
 
 class Outbox:
@@ -71,7 +74,7 @@ class Outbox:
                     contents.append(file_resource(content["uri"], await self._download(file, SEP)))
                 else:
                     contents.append({"uri": content["uri"], **await self._embed(file)})
-            if not files:
+            if not (len(files) == 1 and self._is_only(files[0], content)):
                 contents.append(content)
         # A file URI is one principal's, and it expires.
         caching = {"cacheScope": "private", "ttlMs": 0} if self._caller.peer.modern else {}
@@ -87,12 +90,20 @@ class Outbox:
         grant = self._grants[file]
         if self._dialect() in (SEP, LINK) and self._core.issuer.can_transfer(self._caller):
             return self._core.issuer.uri(grant)
-        return f"urn:mcp-files:{grant.id}"  # only a name: it fetches nothing, so a model may see it
+        return NAME_PREFIX + grant.id  # only a name: it fetches nothing, so a model may see it
 
     def _named_in(self, result: JSON) -> list[File]:
         """A tool may serialize a file just to log it, and that must not hand it out."""
         text = json.dumps(result) if self._grants else ""
-        return [file for file in self._grants if self._uri(file) in text]
+        named = set(_FILE_URI.findall(text))
+        return [file for file in self._grants if self._uri(file) in named]
+
+    def _is_only(self, file: File, content: JSON) -> bool:
+        """Whether a resource returned the file itself, and not data that has the file somewhere in it."""
+        try:
+            return bool(json.loads(content.get("text", "")) == self._describe(file))
+        except ValueError:
+            return False
 
     async def _download(self, file: File, dialect: Dialect) -> Download:
         grant = self._grants[file]
@@ -111,8 +122,7 @@ class Outbox:
             if not await staging.keep(grant.id, blob, grant.keep_until):
                 raise Refusal(Reason.EXPIRED, "the file expired while the tool ran")
             return blob
-        chunks = checked(file.chunks(), info, file.size, lambda: 1)  # in case the file changed since it was opened
-        blob = await staging.stage(grant, info, chunks, file.size)
+        blob = await staging.stage(grant, info, _unchanged(file), file.size)
         await staging.record(grant, blob)
         return blob
 
@@ -121,4 +131,16 @@ class Outbox:
         if file.size > limit:
             message = f"the file has {file.size} bytes, and without a download the limit is {limit} (max_inline_bytes)"
             raise Refusal(Reason.TOO_LARGE, message, maxSize=limit, actualSize=file.size)
-        return {"mimeType": file.mime_type, "blob": to_base64(await file.read())}
+        return {"mimeType": file.mime_type, "blob": to_base64(b"".join([chunk async for chunk in _unchanged(file)]))}
+
+
+async def _unchanged(file: File) -> AsyncIterator[bytes]:
+    """The file's chunks, unless something has written to its path since its size was given out."""
+    size = 0
+    async for chunk in file.chunks():
+        size += len(chunk)
+        if size > file.size:
+            break
+        yield chunk
+    if size != file.size:
+        raise Refusal(Reason.SIZE_MISMATCH, f"{file.name!r} changed size after the tool had made a File of it")

@@ -55,6 +55,10 @@ class Files:
 
 class MCPServerLayers(Layers):
     def __init__(self, core: Core, server: MCPServer[Any]) -> None:
+        if _has_app(server):
+            raise RuntimeError(
+                "the server's app is built and has no transfer endpoints; call Files(server) before that"
+            )
         super().__init__(core, server.middleware, server.custom_route)
         self._server = server
         self._tools: dict[str, Tool] = {}
@@ -92,6 +96,13 @@ class MCPServerLayers(Layers):
                 refusals=(ToolError, MCPError),
             )
         return self._tools[name]
+
+
+def _has_app(server: MCPServer[Any]) -> bool:
+    try:
+        return server.session_manager is not None
+    except RuntimeError:
+        return False
 
 
 def _adapter_for(server: object) -> Callable[[Core, Any], Layers]:
