@@ -171,6 +171,27 @@ def test_a_full_ledger_refuses_uploads_and_does_not_stop_the_sweeper(replica, tm
     assert endpoint.put(target_for(endpoint, b"abc"), b"abc").status_code == 503
 
 
+def test_a_ledger_that_swallows_a_cancellation_does_not_keep_a_file_for_ever(server, start, tmp_path, staged):
+    renewing = asyncio.Event()
+
+    class Deaf(SqliteLedger):
+        async def extend(self, key, seconds):
+            if running and not renewing.is_set():
+                renewing.set()
+                with suppress(asyncio.CancelledError):
+                    await asyncio.sleep(60)
+            return await super().extend(key, seconds)
+
+    @server.tool()
+    async def slow(file: File) -> None:
+        running.append(file)
+        await renewing.wait()
+
+    running, endpoint = [], start(ledger=Deaf(tmp_path / "ledger.db"), download_lifetime=4, sweep_interval=0.5)
+    assert value_of(endpoint.call("slow", {"file": endpoint.file_uri(b"abc")})) is None
+    wait_for(lambda: not staged(), seconds=60)
+
+
 def test_a_tool_that_outlasts_its_call_keeps_its_file(server, start, staged):
     begun, expired = threading.Event(), threading.Event()
 

@@ -257,10 +257,7 @@ class Staging:
                 return
 
     async def sweep_forever(self) -> None:
-        while True:
-            with best_effort():
-                await self.sweep()
-            await asyncio.sleep(self._settings.sweep_interval)
+        await _every(self._settings.sweep_interval, self.sweep)
 
     async def _discard_noted(self, note: str) -> None:
         await self._discard(Blob.load(note))
@@ -325,16 +322,23 @@ def _renewing(renew: Callable[[], Awaitable[object]], lease: float, first: float
 
     async def keep_alive() -> None:
         await asyncio.sleep(first or lease / 4)
-        while True:
-            with best_effort():
-                await renew()
-            await asyncio.sleep(lease / 4)
+        await _every(lease / 4, renew)
 
     task = asyncio.create_task(keep_alive())
     try:
         yield
     finally:
         task.cancel()
+
+
+async def _every(seconds: float, step: Callable[[], Awaitable[object]]) -> None:
+    task = asyncio.current_task()
+    while True:
+        with best_effort():
+            await step()
+        if task and task.cancelling():  # on Python 3.11, redis-py can swallow the cancellation
+            return
+        await asyncio.sleep(seconds)
 
 
 def outlasted() -> Refusal:
