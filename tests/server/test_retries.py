@@ -131,6 +131,20 @@ def test_staged_bytes_wait_for_as_long_as_the_latest_question(server, start, clo
     assert (value_of(answered[0]), outcome_of(answered[1])) == ("the tool's own b'abc'", -32602)
 
 
+def test_an_id_that_spells_another_argument_does_not_swap_their_bytes(server, start):
+    @server.tool()
+    async def pair(a: File, b: File, ctx: Context) -> str | InputRequiredResult:
+        return f"{await a.read()} {await b.read()}" if ctx.input_responses else CONFIRM
+
+    endpoint = start()
+    arguments = {"a": announced(b"aaa", id="b"), "b": endpoint.file_uri(b"bbb")}
+    first = endpoint.call("pair", arguments, ELICITING)
+    endpoint.upload_all(first, b"aaa")
+    question = endpoint.retry("pair", arguments, first, ELICITING)
+    answered = endpoint.retry("pair", arguments, question, ELICITING, inputResponses={"confirm": YES})
+    assert value_of(answered) == "b'aaa' b'bbb'"
+
+
 def test_a_resolver_asks_after_the_upload(server, start):
     class Confirmation(BaseModel):
         confirm: bool

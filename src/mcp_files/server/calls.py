@@ -247,8 +247,8 @@ class ToolCall:
         with best_effort():
             await self._delivery.keep(state.expires)
             for entry in self._entries:
-                if (grant := state.uploads.get(entry.key)) and entry.file and (blob := blob_of(entry.file)):
-                    await self._core.staging.keep(grant.id, blob, state.expires)
+                if entry.argument.pending and entry.file and (blob := blob_of(entry.file)):
+                    await self._core.staging.keep(state.uploads[entry.key].id, blob, state.expires)
         return self._seal(result, state)
 
     def _next_state(self, **members: Any) -> State:
