@@ -45,6 +45,33 @@ def test_a_bad_setting_is_refused_at_start_up(server, tmp_path, settings, words)
     assert "hunter2" not in str(caught.value)
 
 
+def test_places_and_origins_are_taken_as_people_write_them(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    places = {"state_dir": "~/state", "store": tmp_path / "store", "ledger": tmp_path / "ledger.db"}
+    settings = Files(server, **places, cors_origins="https://App.example/, *").settings
+    assert all((tmp_path / name).exists() for name in ("home/state/key", "store", "ledger.db"))
+    assert settings.cors_origins == ["https://app.example", "*"]
+
+
+def test_a_server_may_change_its_directory_after_start_up(server, start, tmp_path, monkeypatch):
+    @server.tool()
+    def size(file: File) -> int:
+        return file.size
+
+    monkeypatch.chdir(tmp_path)
+    endpoint = start(state_dir="state", store="store")
+    monkeypatch.chdir(tmp_path / "store")
+    assert value_of(endpoint.send("size", {"file": announced(b"abc")}, b"abc")) == 3
+
+
+def test_a_state_directory_that_cannot_be_made_names_the_setting(server, tmp_path, monkeypatch):
+    (tmp_path / "home").touch()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home"))
+    with pytest.raises(OSError, match="Not a directory; set MCP_FILES_STATE_DIR"):
+        Files(server)
+
+
 def test_the_key_is_made_once_and_kept_private(server, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     Files(server)

@@ -75,4 +75,8 @@ class Core:
     def _state_dir(self) -> Path:
         """Made only if something is kept in it."""
         default = user_state_path("mcp-files") / safe_name(self.name.replace("/", "_"), "")
-        return state_dir.prepare(self.settings.state_dir or default)
+        directory = (self.settings.state_dir or default).expanduser().absolute()
+        try:
+            return state_dir.prepare(directory)
+        except OSError as error:  # as in a container without a home
+            raise OSError(f"no state can be kept in {directory}: {error.strerror}; set MCP_FILES_STATE_DIR") from None

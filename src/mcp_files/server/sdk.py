@@ -1,5 +1,6 @@
 """`Files`, and its adapter for the official SDK's `MCPServer`."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -22,29 +23,26 @@ if TYPE_CHECKING:
 class Files:
     """Lets the tools of an `MCPServer` or a `FastMCP` take and return `File`s. Call it before building the app.
 
-    `store` and `ledger` are objects or URLs. `destinations` names pass-through stores. Any other keyword is
-    a field of `Settings`.
+    `store` and `ledger` are objects, paths or URLs. `destinations` names pass-through stores. Any other keyword
+    is a field of `Settings`.
     """
 
     def __init__(
         self,
         server: "MCPServer[Any] | FastMCP[Any]",
         *,
-        store: Store | str | None = None,
-        ledger: Ledger | str | None = None,
+        store: Store | str | os.PathLike[str] | None = None,
+        ledger: Ledger | str | os.PathLike[str] | None = None,
         destinations: Mapping[str, Store] | None = None,
         **settings: Any,
     ) -> None:
         adapter = _adapter_for(server)
-        urls = {name: value for name, value in {"store": store, "ledger": ledger}.items() if isinstance(value, str)}
-        self.settings = Settings(**settings, **urls)  # type: ignore[arg-type]
-        self._core = Core(
-            server.name,
-            self.settings,
-            None if isinstance(store, str) else store,
-            None if isinstance(ledger, str) else ledger,
-            destinations or {},
-        )
+        if isinstance(store, str | os.PathLike):
+            settings["store"], store = os.fspath(store), None
+        if isinstance(ledger, str | os.PathLike):
+            settings["ledger"], ledger = os.fspath(ledger), None
+        self.settings = Settings(**settings)
+        self._core = Core(server.name, self.settings, store, ledger, destinations or {})
         self.ledger = self._core.staging.ledger
         adapter(self._core, server)
 

@@ -80,6 +80,11 @@ class Settings(BaseSettings):
         Served(names)
         return names
 
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_send(cls, origins: list[str]) -> list[str]:
+        return [origin.lower().rstrip("/") for origin in origins]
+
     @field_validator("public_url")
     @classmethod
     def _safe_url(cls, url: str | None) -> str | None:

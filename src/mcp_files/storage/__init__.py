@@ -14,7 +14,7 @@ __all__ = ["Blob", "DirectoryStore", "Ledger", "Quota", "SqliteLedger", "Store",
 def open_store(url: str, *, durable: bool) -> Store:
     match _scheme(url):
         case None:
-            return DirectoryStore(Path(url).expanduser(), durable=durable)
+            return DirectoryStore(Path(url).expanduser().absolute(), durable=durable)
         case "s3":
             with _extra("s3"):
                 from mcp_files.storage.s3 import S3Store
@@ -25,7 +25,7 @@ def open_store(url: str, *, durable: bool) -> Store:
 def open_ledger(url: str, *, durable: bool) -> Ledger:
     match _scheme(url):
         case None:
-            return SqliteLedger(Path(url).expanduser(), durable=durable)
+            return SqliteLedger(Path(url).expanduser().absolute(), durable=durable)
         case "redis" | "rediss" | "valkey" | "valkeys" | "unix":
             with _extra("redis"):
                 from mcp_files.storage.redis import RedisLedger
