@@ -80,6 +80,12 @@ async def test_a_stream_that_cannot_be_read_as_bytes_is_explained(server, value,
     assert not server.sent()
 
 
+async def test_a_misspelt_argument_is_told_the_right_names(server):
+    async with server.client() as client:
+        with pytest.raises(ToolNotRun, match=r"flie is not an argument here; the arguments are file\b"):
+            await client.call_tool("tool", {"flie": b"abc"})
+
+
 async def test_a_file_that_vanishes_after_approval_is_named(server, tmp_path):
     async def remove(tool, files):
         os.remove(tmp_path / "a.txt")

@@ -34,6 +34,8 @@ class Sender:
     async def send(self, call: Call | None, tool: str | None, schema: JSON, values: JSON, cleanup: ExitStack) -> JSON:
         """`values`, with each file as a `FileInput` or a URI. All are checked and approved before any is sent."""
         slots = [replace(slot, value=await as_upload(slot.value, cleanup)) for slot in with_schemas(schema, values)]
+        if self.peer.dialect != SEP.name:  # which uploads for any argument
+            _check_names(schema, slots)
 
         def open_all() -> list[Outgoing]:
             return [self._open(slot, call is not None and takes_object(slot.schema), cleanup) for slot in slots]
@@ -83,3 +85,11 @@ class Sender:
         except Refusal as refusal:
             raise file.failure(quotable(refusal.message)) from None
         return file
+
+
+def _check_names(schema: JSON, slots: list[Slot]) -> None:
+    names = schema.get("properties")
+    for slot in slots:
+        if isinstance(names, dict) and names and not slot.schema and slot.location[0] not in names:
+            known = quotable(", ".join(names))
+            raise Failure(f"{quotable(slot.label)} is not an argument here; the arguments are {known}")
