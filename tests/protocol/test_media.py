@@ -54,6 +54,7 @@ def test_bytes_are_only_ever_given_an_accepted_type(accept, head):
         (["application/json"], "text/plain", b"{}", "application/json"),
         (["application/pdf"], "application/pdf", b"\xef\xbb\xbf%PDF-1.7", "application/pdf"),
         (["application/zip"], "application/x-zip-compressed", zipped(), "application/zip"),
+        (["text/csv"], "application/vnd.ms-excel", b"a,b", "text/csv"),
         ([".DOCX"], UNKNOWN, zipped(), DOCX),
         (["text/csv"], "text/csv; charset=utf-8", b"", "text/csv; charset=utf-8"),
         (["model/x-unheard-of"], "model/x-unheard-of", PROGRAM, "model/x-unheard-of"),

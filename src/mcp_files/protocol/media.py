@@ -56,6 +56,7 @@ _SYNONYMS = [
     {"audio/mpeg", "audio/mp3"},
     {"audio/wav", "audio/wave", "audio/vnd.wave", "audio/x-wav"},
     {"image/jpeg", "image/jpg"},
+    {"text/csv", "application/csv", "application/vnd.ms-excel"},  # the last where Excel opens CSV files
 ]
 _TEXT_FORMAT = re.compile(r"text/.*|.*[/+](json|xml|yaml)|application/(javascript|sql|toml|x-ndjson|x-sh)")
 _BINARY_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
