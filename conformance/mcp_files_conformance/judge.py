@@ -9,7 +9,7 @@ from typing import Any
 from .http import NoAnswer
 from .model import OTHER, Case, Check, CouldNotTest, Level, NotApplicable, Outcome, Probe, Result, Violation
 from .spec import requirement
-from .transcript import Redactor, recording
+from .transcript import Redactor, recording, without_discovery
 
 
 def level_of(check: Check) -> Level:
@@ -37,8 +37,10 @@ async def judge(case: Case, subject: Any, secrets: Iterable[str] = ()) -> Result
         except Exception:
             outcome, actual, reading = Outcome.HARNESS_ERROR, traceback.format_exc(limit=-3), None
     redactor = Redactor(traffic, secrets)
+    calls_for_a_look = outcome in (Outcome.FAIL, Outcome.WARN, Outcome.HARNESS_ERROR) or reading == OTHER
+    exchanges = redactor.exchanges(traffic if calls_for_a_look else without_discovery(traffic))
     seconds = time.monotonic() - started
-    return Result(case, outcome, redactor.text(expected), redactor.text(actual), reading, redactor.exchanges, seconds)
+    return Result(case, outcome, redactor.text(expected), redactor.text(actual), reading, exchanges, seconds)
 
 
 def _outcome_of_return(case: Case, reading: str | None) -> Outcome:

@@ -5,6 +5,7 @@ stalls with `Request.hung_up`, and returns None, which closes the connection.
 """
 
 import ipaddress
+import socket
 import ssl
 import tempfile
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import anyio
 import h11
-from anyio.abc import ByteStream, SocketAttribute
+from anyio.abc import ByteStream, SocketAttribute, SocketListener
 from anyio.streams.tls import TLSStream
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -115,7 +116,7 @@ async def listen(
                     stream = await TLSStream.wrap(stream, server_side=True, ssl_context=tls, standard_compatible=False)
                 await _serve(stream, handler)
 
-    sockets = await anyio.create_tcp_listener(local_host="localhost" if named else HOST)
+    sockets = await (anyio.create_tcp_listener(local_host="localhost") if named else _on_loopback())
     listener = Listener("https" if tls else "http", sockets.extra(SocketAttribute.local_port))
     failure = None
     async with sockets, anyio.create_task_group() as tasks:
@@ -127,6 +128,11 @@ async def listen(
         tasks.cancel_scope.cancel()
     if failure:
         raise failure
+
+
+async def _on_loopback() -> SocketListener:
+    """Given an address, anyio would still ask the resolver about it, in a thread."""
+    return await SocketListener.from_socket(socket.create_server((HOST, 0), backlog=socket.SOMAXCONN))
 
 
 async def _serve(stream: ByteStream, handler: Handler) -> None:
@@ -194,6 +200,7 @@ class Authority:
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         )
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.num_tickets = 0  # They cost each handshake more than the rare resumption saves.
         with tempfile.TemporaryDirectory() as directory:  # ssl loads a chain only from a file
             chain = Path(directory, "chain.pem")
             chain.write_bytes(certificate + secret)

@@ -26,6 +26,7 @@ PLAIN_HEADERS = re.compile(
 SECRET_MEMBERS = {"requestState", "url", "path", "headers", "fields", "blob"}
 URL = re.compile(r"""(https?://)(?:[^\s/"'<>]*@)?([^\s/?#"'<>\\]+)[/?#][^\s"'<>\\]*""", re.IGNORECASE)
 DATA_URI = re.compile(r"""(data:[^\s,"]{0,200},)[^\s"\\]+""", re.IGNORECASE)
+DISCOVERY = re.compile(rb'"method": ?"(server/discover|tools/list|initialize|notifications/initialized)"')
 
 
 @dataclass
@@ -66,17 +67,24 @@ def record(*traffic: Traffic) -> None:
         recorded.extend(each for each in traffic if each not in recorded)
 
 
+def without_discovery(traffic: Sequence[Traffic]) -> Sequence[Traffic]:
+    """Nearly every case begins with the same long exchanges. They stay only where they are all that it looked at."""
+    return [each for each in traffic if not DISCOVERY.search(each.request.body)] or traffic
+
+
 class Redactor:
     """Masks the secrets that it is given and those in the traffic, also where a peer repeats one in its prose."""
 
     def __init__(self, traffic: Sequence[Traffic], secrets: Iterable[str] = ()) -> None:
-        masked = [(each.request.masked, each.response.masked) for each in traffic]
-        found = {secret for pair in masked for message in pair for secret in message.secrets}
+        found = {secret for each in traffic for secret in each.request.masked.secrets | each.response.masked.secrets}
         hunted = {secret for secret in found if len(secret) >= SHORTEST_SECRET} | set(filter(None, secrets))
         hunted |= {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in hunted}
         self._secrets = sorted(hunted, key=len, reverse=True)
-        self.exchanges = tuple(
-            Exchange(self.text(sent.text), self.text(got.text)) for sent, got in masked[-MAX_SHOWN_EXCHANGES:]
+
+    def exchanges(self, traffic: Sequence[Traffic]) -> tuple[Exchange, ...]:
+        return tuple(
+            Exchange(self.text(each.request.masked.text), self.text(each.response.masked.text))
+            for each in traffic[-MAX_SHOWN_EXCHANGES:]
         )
 
     def text(self, text: str) -> str:

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from mcp_files.cli import check_self, main
 from mcp_files.cli.check_inputs import given_headers
+from mcp_files.cli.check_reference import USUAL, reference_server
 from mcp_files_conformance.model import MERGED
 from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.server.proxy import DEFECTS, Defect
@@ -44,7 +45,7 @@ def test_self_without_defects_checks_the_client_too():
 
 
 def test_a_reference_that_does_not_start_says_why(monkeypatch):
-    monkeypatch.setitem(check_self.USUAL.settings, "MAX_INLINE_BYTES", "plenty")
+    monkeypatch.setitem(USUAL.settings, "MAX_INLINE_BYTES", "plenty")
     run = check("self", "--only", "server/altered-state")
     assert run.exit_code == 2
     assert "did not start" in run.stderr
@@ -52,7 +53,7 @@ def test_a_reference_that_does_not_start_says_why(monkeypatch):
 
 @pytest.mark.anyio
 async def test_a_server_with_credentials_from_a_file_and_the_environment(tmp_path):
-    async with check_self.reference_server() as setup:
+    async with reference_server() as setup:
         owner, other = setup.headers[0][1], setup.other_headers[0][1]
         (tmp_path / "headers").write_text(f"Authorization: {owner}\n")
         words = ["server", setup.url, "--ca-file", setup.ca_file, "--timeout", 60]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from mcp_files.cli.check_self import Configuration, reference_server
+from mcp_files.cli.check_reference import Configuration, reference_server
 from mcp_files_conformance.model import Outcome
 from mcp_files_conformance.server.runner import check_server, prove
 

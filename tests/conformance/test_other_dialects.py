@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from mcp_files.cli.check_self import Configuration, reference_server
+from mcp_files.cli.check_reference import Configuration, reference_server
 from mcp_files_conformance.model import EARLIER, LINK, MERGED, SEP, Outcome
 from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 
 from mcp_files.cli import main
 from mcp_files_conformance.model import OTHER, REGISTERED, SEP, Check, Exchange, Outcome, Probe, Result
+from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.reports import BadFile, Baseline, Report, finish, live_progress
 from mcp_files_conformance.reports.checks_json import to_checks_json
 from mcp_files_conformance.reports.junit import to_junit
@@ -191,6 +192,18 @@ def test_the_page_opens_on_the_failures_and_loads_nothing():
     assert page.index(DIGEST.title) < page.index(TASTE.title)
     assert re.search(r'<details class="card" data-outcome="fail" open>', page)
     assert not {"script", "link", "img"} & tags_in(page)
+
+
+def test_passes_link_to_an_exchange_that_the_page_already_has():
+    page = to_html(Report("a", [Result(case, Outcome.PASS, exchanges=(EXCHANGE,)) for case in (DIGEST, TASTE)]))
+    assert [page.count(part) for part in ('{"method": "tools/call"}', 'id="x0"', 'href="#x0"')] == [1, 1, 1]
+
+
+def test_a_summary_has_plain_names_and_no_trailing_blanks(capsys):
+    finish(Report("a", [Result(case, Outcome.PASS) for case in all_cases() if isinstance(case, Check)]))
+    shown = capsys.readouterr().out
+    assert "The x-mcp-file extension keyword (1)" in shown
+    assert all(line == line.rstrip() and len(line) <= 120 for line in shown.splitlines())
 
 
 @pytest.mark.parametrize(

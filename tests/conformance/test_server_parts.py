@@ -239,7 +239,7 @@ def test_no_secret_survives_redaction():
         ),
         Traffic(Message("PUT https://store.test/SECRET-1", body=b"SECRET-C"), Message("HTTP 403", body=b"no SECRET-3")),
     ]
-    shown = str(Redactor(traffic, ["SECRET-6"]).exchanges)
+    shown = str(Redactor(traffic, ["SECRET-6"]).exchanges(traffic))
     assert "SECRET" not in shown
     assert all(kept in shown for kept in ("store.test", "text/plain", "policy", "X-Key", "no [redacted]", "(8 bytes)"))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from mcp_files.cli.check_self import Configuration, reference_server
+from mcp_files.cli.check_reference import Configuration, reference_server
 from mcp_files_conformance.http import TimedOut
 from mcp_files_conformance.model import MERGED, CannotRun, Check, Outcome
 from mcp_files_conformance.server import subject

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from ..model import Json, Outcome, Probe, Result
+from ..model import OTHER, Json, Outcome, Probe, Result
 from .report import Report, meaning_of, message_of, rules_of, section_of
 
 FORMAT_VERSION = 1
@@ -54,6 +54,6 @@ def _entry(report: Report, result: Result, run: Json) -> Json:
         details["ambiguity"] = case.label
     if result.reading:
         details |= {"reading": result.reading, "meaning": meaning_of(result)}
-    if result.outcome is not Outcome.PASS:
+    if result.outcome is not Outcome.PASS and result.reading in (None, OTHER):
         details["exchanges"] = [asdict(exchange) for exchange in result.exchanges]
     return entry | {"details": details}

@@ -1,7 +1,10 @@
 """HTML and Markdown, from the templates beside this module. Every value in a template is escaped."""
 
+import html
 import json
 from typing import Any
+
+from markupsafe import Markup
 
 from ..model import Outcome, dig
 from .report import Report, meaning_of, message_of, rules_of, tally, tally_text
@@ -9,7 +12,7 @@ from .text import markdown, printable
 
 
 def to_html(report: Report) -> str:
-    return render("report.html", report=report)
+    return render("report.html", report=report, numbers={})
 
 
 def to_markdown(report: Report) -> str:
@@ -29,7 +32,7 @@ def render(template: str, **values: object) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for helper in (gist, indented, meaning_of, message_of, rules_of, tally, tally_text):
+    for helper in (gist, meaning_of, message_of, preformatted, rules_of, tally, tally_text):
         environment.filters[helper.__name__] = helper
     return environment.get_template(template).render(Outcome=Outcome, **values)
 
@@ -41,10 +44,11 @@ def _json_in(message: str) -> Any:
         return None
 
 
-def indented(message: str) -> str:
-    """A request or a response with its JSON body laid out for reading."""
-    head, body = message.partition("\n\n")[0], _json_in(message)
-    return message if body is None else f"{head}\n\n{json.dumps(body, indent=2, ensure_ascii=False)}"
+def preformatted(message: str, *, indent: bool) -> Markup:
+    """A request or a response for a `pre`. JSON is full of quotes, and there they need no escaping."""
+    if indent and (body := _json_in(message)) is not None:
+        message = message.partition("\n\n")[0] + "\n\n" + json.dumps(body, indent=2, ensure_ascii=False)
+    return Markup(html.escape(printable(message), quote=False))
 
 
 def gist(message: str) -> str:
@@ -60,5 +64,5 @@ def gist(message: str) -> str:
 
 
 def _inert_html(value: object) -> object:
-    """Markup comes only from the templates' own macros, whose values have been through here already."""
+    """Markup comes only from `preformatted` and the templates' own macros, whose values are inert already."""
     return value if hasattr(value, "__html__") else printable(str(value))

@@ -1,47 +1,31 @@
 """Runs the suite on the reference. No one configuration meets every rule, so it is started in several."""
 
 import asyncio
-import json
-import os
 import sys
-import time
-from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import Callable, Collection, Coroutine, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 from mcp_files_conformance.client import check_client, check_defects
 from mcp_files_conformance.judge import Proof
-from mcp_files_conformance.model import EARLIER, LINK, MERGED, CannotRun, Case, Check, Outcome, Result
+from mcp_files_conformance.model import EARLIER, LINK, MERGED, SEP, Case, Check, Outcome, Result
 from mcp_files_conformance.registry import all_cases, is_selected
 from mcp_files_conformance.reports import one_line
 from mcp_files_conformance.reports.report import WORST_FIRST, message_of
 from mcp_files_conformance.server.runner import prove, run_cases, server_cases
-from mcp_files_conformance.server.setup import Setup
 from mcp_files_conformance.server.subject import Server
+
+from .check_reference import USUAL, Configuration, reference_server
 
 REFERENCE_CLIENT = (sys.executable, "-m", "mcp_files.reference.client")
 UNJUDGED = (Outcome.NOT_APPLICABLE, Outcome.COULD_NOT_TEST)
 LINK_GROUPS = (LINK, "link-reference")
 SHORT_LIFETIMES = (3, 15)
 """The second is for a machine so busy that something expired before a check was ready for it."""
-STARTUP_SECONDS = 120
-ANSWER_SECONDS = 30
-
-
-@dataclass(frozen=True)
-class Configuration:
-    settings: Mapping[str, object] = field(default_factory=dict)
-    """The `MCP_FILES_*` variables, without that prefix."""
-    stdio: bool = False
-
-
-USUAL = Configuration({"CORS_ORIGINS": "*"})
-ON_STDIO = (Configuration(stdio=True), Configuration({"MAX_INLINE_BYTES": 0}, stdio=True))
+WITHOUT_UPLOADS = (Configuration(stdio=True), Configuration({"UPLOAD": "false", "MAX_INLINE_BYTES": 0}))
 
 
 def short_lived(seconds: int, *, for_links: bool) -> Configuration:
@@ -50,56 +34,6 @@ def short_lived(seconds: int, *, for_links: bool) -> Configuration:
     download = seconds if for_links else 2 * seconds  # A link's state lasts twice as long as a download.
     lifetimes = {"TARGET_LIFETIME": seconds, "DOWNLOAD_LIFETIME": download, "STATE_LIFETIME": 2 * seconds}
     return Configuration({**targets, **lifetimes})
-
-
-@asynccontextmanager
-async def reference_server(draft: str = MERGED, configuration: Configuration = USUAL) -> AsyncIterator[Setup]:
-    """Start the reference in a process and a folder of its own, with two principals and all its fixtures."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MCP_FILES_")}
-    environment |= {f"MCP_FILES_{name}": str(value) for name, value in configuration.settings.items()}
-    with TemporaryDirectory(prefix="mcp-files-self-") as folder:
-        command = [sys.executable, "-m", "mcp_files", "serve", "--dialect", draft, "--extra-fixtures"]
-        command += ["--state-dir", str(Path(folder, "state"))]
-        if configuration.stdio:
-            yield Setup(
-                command=[*command, "--stdio"], environment=environment, wait=STARTUP_SECONDS, timeout=ANSWER_SECONDS
-            )
-            return
-        ready_file, log = Path(folder, "ready.json"), Path(folder, "log")
-        command += ["--port", "0", "--tls", "--principals", "2", "--ready-file", str(ready_file)]
-        with log.open("wb") as output:  # noqa: ASYNC230 (only opened, for the child to write)
-            process = await asyncio.create_subprocess_exec(*command, env=environment, stdout=output, stderr=output)
-        try:
-            ready = await _await_ready(process, ready_file, log)
-            owner, other = ([("Authorization", f"Bearer {token}")] for token in ready["tokens"])
-            lifetime = configuration.settings.get("STATE_LIFETIME")
-            yield Setup(
-                url=ready["url"],
-                ca_file=Path(ready["caFile"]),
-                headers=owner,
-                other_headers=other,
-                state_lifetime=float(str(lifetime)) if lifetime else None,
-                timeout=ANSWER_SECONDS,
-            )
-        finally:
-            await _stop(process)
-
-
-async def _await_ready(process: asyncio.subprocess.Process, ready_file: Path, log: Path) -> Any:
-    deadline = time.monotonic() + STARTUP_SECONDS
-    while process.returncode is None and time.monotonic() < deadline:
-        with suppress(FileNotFoundError):
-            return json.loads(await asyncio.to_thread(ready_file.read_bytes))
-        await asyncio.sleep(0.03)
-    said = await asyncio.to_thread(log.read_text, errors="replace")
-    raise CannotRun(f"the reference server did not start:\n{said[-2000:]}")
-
-
-async def _stop(process: asyncio.subprocess.Process) -> None:
-    for signal in (process.terminate, process.kill):
-        with suppress(ProcessLookupError, TimeoutError):
-            signal()
-            await asyncio.wait_for(process.wait(), 5)
 
 
 @dataclass
@@ -116,7 +50,7 @@ class _SelfCheck:
         await _together(
             self._run_short_lived(draft, [case for case in left if case.dialect not in LINK_GROUPS], for_links=False),
             self._run_short_lived(draft, [case for case in left if case.dialect in LINK_GROUPS], for_links=True),
-            self._run_on_stdio(draft, left),
+            self._run_without_uploads(draft, left),
         )
 
     async def _run_short_lived(self, draft: str, cases: Sequence[Case], *, for_links: bool) -> None:
@@ -124,8 +58,8 @@ class _SelfCheck:
             await self._run(draft, short_lived(seconds, for_links=for_links), cases)
             cases = self._having([Outcome.COULD_NOT_TEST], cases) + [case for case in cases if self._is_unproven(case)]
 
-    async def _run_on_stdio(self, draft: str, cases: Sequence[Case]) -> None:
-        for configuration in ON_STDIO:
+    async def _run_without_uploads(self, draft: str, cases: Sequence[Case]) -> None:
+        for configuration in WITHOUT_UPLOADS:
             await self._run(draft, configuration, self._having([Outcome.NOT_APPLICABLE], cases))
 
     def _having(self, outcomes: Collection[Outcome], cases: Sequence[Case]) -> list[Case]:
@@ -134,15 +68,16 @@ class _SelfCheck:
     def _is_unproven(self, case: Case) -> bool:
         return case.id in self.proofs and self.proofs[case.id].altered.outcome is Outcome.COULD_NOT_TEST
 
-    async def check_client(self, dialect: str, only: Collection[str]) -> None:
-        if not any(case.dialect == dialect and is_selected(case, only) for case in all_cases("client")):
+    async def check_client(self, dialects: Collection[str], only: Collection[str]) -> None:
+        wanted = {case.dialect for case in all_cases("client") if is_selected(case, only)}.intersection(dialects)
+        if not wanted:
             return
         if self.defects:
-            for proof in await check_defects(REFERENCE_CLIENT, [dialect], only=only):
+            for proof in await check_defects(REFERENCE_CLIENT, wanted, only=only):
                 self._keep(proof.baseline)
                 self.proofs[proof.case.id] = proof
         else:
-            await check_client(REFERENCE_CLIENT, [dialect], only=only, on_result=self._keep)
+            await check_client(REFERENCE_CLIENT, wanted, only=only, on_result=self._keep)
 
     async def _run(self, draft: str, configuration: Configuration, cases: Sequence[Case]) -> None:
         if not cases:
@@ -180,9 +115,11 @@ async def check_self(
     groups = [*dialects, *(LINK_GROUPS if LINK in dialects else ())]
     cases = server_cases(groups, only)
     await _together(
+        # An adapter is dear to start and takes one case at a time. These two have about as much to do.
+        run.check_client({MERGED}.intersection(dialects), only),
+        run.check_client({SEP, EARLIER}.intersection(dialects), only),
         run.check_server(MERGED, [case for case in cases if case.dialect != EARLIER]),
         run.check_server(EARLIER, [case for case in cases if case.dialect == EARLIER]),
-        *(run.check_client(dialect, only) for dialect in dialects),
     )
     results = [run.results[case.id] for case in all_cases() if case.id in run.results]
     results.sort(key=lambda each: (each.case.role == "client", groups.index(each.case.dialect)))

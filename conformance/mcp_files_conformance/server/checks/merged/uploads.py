@@ -13,6 +13,7 @@ from ...stimuli import (
     controlled_call,
     early_retry,
     expect_refusal,
+    expect_tool_accepts,
     first_targets,
     preferred_tool,
     retry_without_bytes,
@@ -171,7 +172,10 @@ async def upload_request_comes_before_any_task(server: Server) -> None:
     """A client that takes tasks is still asked to upload first."""
     call = await controlled_call(server)
     call.capabilities["extensions"][TASKS] = {}
-    await call.ask()
+    reply = await call.send()
+    if reply.is_tool_error:
+        expect_tool_accepts(server, reply, "a plain first call")
+    call.expect_targets(reply)
 
 
 @rules.check("merged.credentials.include-own-url", defect="includes-other-origin")
