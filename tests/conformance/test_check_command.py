@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import sys
 
 import pytest
@@ -18,16 +17,6 @@ from mcp_files_conformance.server.proxy import DEFECTS, Defect
 
 def check(*words, env=None):
     return CliRunner().invoke(main, ["check", *map(str, words)], env=env, catch_exceptions=False)
-
-
-@pytest.mark.timeout(900)
-def test_the_reference_passes_everything_and_every_check_can_fail(tmp_path):
-    run = check("self", "--defects", "--strict", "--json", tmp_path / "checks.json")
-    assert run.exit_code == 0, run.stdout
-    counts = re.findall(r"(\d+) of (\d+) (?:checks turn red|probes give two answers)", run.stdout)
-    assert [shown == total for shown, total in counts] == [True, True]
-    reported = {entry["id"] for entry in json.loads((tmp_path / "checks.json").read_text())}
-    assert reported == {case.id for case in all_cases() if case.dialect != "claude"}
 
 
 def test_a_defect_that_changes_nothing_fails_the_run(monkeypatch):

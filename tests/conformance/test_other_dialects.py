@@ -10,12 +10,11 @@ from mcp_files_conformance.model import EARLIER, LINK, MERGED, SEP, Outcome
 from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
-from mcp_files_conformance.server.subject import GROUP_FIXTURES
 from mcp_files_conformance.wire import objects_in
+from tests.conformance.findings import ALARMS, named, without_fixtures
 
 pytestmark = pytest.mark.anyio
 
-ALARMS = (Outcome.FAIL, Outcome.WARN, Outcome.HARNESS_ERROR)
 DIALECTS = [SEP, EARLIER, LINK]
 
 
@@ -23,10 +22,6 @@ DIALECTS = [SEP, EARLIER, LINK]
 async def reference():
     async with reference_server(EARLIER) as setup:
         yield setup
-
-
-def named(findings, *outcomes):
-    return {each.case.id.replace("/server", ""): each.actual for each in findings.results if each.outcome in outcomes}
 
 
 @pytest.mark.parametrize(
@@ -72,18 +67,6 @@ async def test_a_server_that_knows_only_2025_gets_every_check_of_the_sep(referen
     assert {"sep-2631/user-may-pick-another-file", "sep-2631/oversize-upload-is-refused"} <= set(
         named(findings, Outcome.PASS)
     )
-
-
-def without_fixtures(setup, calls):
-    def note(hop):
-        if hop.method == "tools/call":
-            calls.append(hop.params["name"])
-
-    def hide(hop):
-        if "tools" in hop.result:
-            hop.result["tools"] = [tool for tool in hop.result["tools"] if tool["name"] not in GROUP_FIXTURES]
-
-    return with_defect(setup, Defect("no-fixtures", "is no test server", before=note, after=hide))
 
 
 @pytest.mark.parametrize("tools", [[], ["echo_file"], ["count_pages"], ["join_files"]], ids=str)

@@ -11,22 +11,16 @@ from mcp_files_conformance.model import MERGED, CannotRun, Check, Outcome
 from mcp_files_conformance.server import subject
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
-from mcp_files_conformance.server.subject import GROUP_FIXTURES
 from mcp_files_conformance.wire import objects_in
+from tests.conformance.findings import ALARMS, named, without_fixtures
 
 pytestmark = pytest.mark.anyio
-
-ALARMS = (Outcome.FAIL, Outcome.WARN, Outcome.HARNESS_ERROR)
 
 
 @pytest.fixture(scope="module")
 async def reference():
     async with reference_server() as setup:
         yield setup
-
-
-def named(findings, *outcomes):
-    return {each.case.id.rpartition("/")[2]: each.actual for each in findings.results if each.outcome in outcomes}
 
 
 @pytest.mark.parametrize(
@@ -64,18 +58,6 @@ async def test_no_false_alarm_under_another_reading(reference, variant, warnings
     assert named(findings, Outcome.FAIL, Outcome.HARNESS_ERROR) == {}
     assert set(named(findings, Outcome.WARN)) == warnings
     assert len(named(findings, Outcome.PASS)) > 60
-
-
-def without_fixtures(setup, calls):
-    def note(hop):
-        if hop.method == "tools/call":
-            calls.append(hop.params["name"])
-
-    def hide(hop):
-        if "tools" in hop.result:
-            hop.result["tools"] = [tool for tool in hop.result["tools"] if tool["name"] not in GROUP_FIXTURES]
-
-    return with_defect(setup, Defect("no-fixtures", "is no test server", before=note, after=hide))
 
 
 async def test_no_tool_is_called_unless_it_is_named(reference):

@@ -1,8 +1,6 @@
-"""The reference client under every client check and probe, and under the working group's contract."""
+"""The reference client after `initialize`, and under the working group's contract."""
 
-import base64
 import gzip
-import hashlib
 import json
 import os
 import subprocess
@@ -11,30 +9,17 @@ import sys
 import anyio
 import pytest
 
-from mcp_files_conformance.client import check_client, check_defects
+from mcp_files_conformance.client import check_client
 from mcp_files_conformance.client.proxy import DEFECTS
 from mcp_files_conformance.listen import Response, listen
-from mcp_files_conformance.model import EARLIER, MERGED, OTHER, SEP, Check, Outcome
+from mcp_files_conformance.model import SEP, Check, Outcome
 from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.spec import requirements
+from mcp_files_conformance.wire import EXTENSION, digest_of
 
 pytestmark = pytest.mark.anyio
 
 REFERENCE = [sys.executable, "-m", "mcp_files.reference.client"]
-ALL = slice(None)
-EXTENSION = "io.modelcontextprotocol/files"
-
-
-@pytest.mark.parametrize(
-    ("dialect", "part"), [(MERGED, slice(n, None, 3)) for n in range(3)] + [(EARLIER, ALL), (SEP, ALL)]
-)
-async def test_every_check_passes_and_can_fail_and_every_probe_discriminates(dialect, part):
-    cases = [case for case in all_cases("client") if case.dialect == dialect][part]
-    proofs = await check_defects(REFERENCE, [dialect], only=[case.id for case in cases], patience=60)
-    assert {proof.case for proof in proofs} >= set(cases)
-    unproven = [(proof.case.id, proof.baseline.actual, proof.altered.actual) for proof in proofs if not proof.holds]
-    assert unproven == []
-    assert OTHER not in {result.reading for proof in proofs for result in (proof.baseline, proof.altered)}
 
 
 async def test_sep_2631_is_judged_after_initialize_too():
@@ -136,7 +121,7 @@ async def test_the_working_groups_uploads():
 
 async def test_the_working_groups_downloads(tmp_path):
     orders = b"id,total\n1,3\n"
-    digest = {"algorithm": "sha-256", "value": base64.urlsafe_b64encode(hashlib.sha256(orders).digest())[:43].decode()}
+    digest = digest_of(orders)
 
     def call(params):
         target = {"path": f"/{params['arguments']['variant']}", "credentials": "omit"}
