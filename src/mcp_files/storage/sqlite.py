@@ -1,12 +1,16 @@
-"""The default ledger: one SQLite file, which the workers of one machine can share."""
+"""The default ledger: one SQLite file, which the workers of one machine can share.
+
+Writes that wait at the same time share one transaction, and so one sync. None is answered before its commit.
+"""
 
 import asyncio
 import errno
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +18,7 @@ from typing import Any, TypeVar
 from mcp_files.storage.base import FORMAT, Ledger, Quota
 
 T = TypeVar("T")
+Write = tuple[Callable[[], Any], Future[Any]]
 
 EVERYONE = "*"
 # The triggers keep running totals, so that a quota check costs the same however much is staged.
@@ -53,61 +58,61 @@ class SqliteLedger(Ledger):
         self._path = path
         self._durable = durable
         self._thread = ThreadPoolExecutor(1, "mcp-files-ledger")
+        self._waiting: deque[Write] = deque()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
         with closing(self._connect()) as db:
             (found,) = db.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
                 raise ValueError(f"the ledger {path} has format {found}, and this release reads {FORMAT}; upgrade it")
-            db.execute("PRAGMA journal_mode = WAL")
+            with suppress(sqlite3.OperationalError):  # SQLite does not wait for a worker that is doing the same
+                db.execute("PRAGMA journal_mode = WAL")
             db.executescript(SCHEMA)
 
     async def get(self, key: str) -> str | None:
-        rows = await self._query("SELECT value FROM records WHERE key = ? AND until > ?", key, time.time())
+        rows = await self._select("SELECT value FROM records WHERE key = ? AND until > ?", key, time.time())
         return rows[0][0] if rows else None
 
     async def put(self, key: str, value: str, seconds: float) -> None:
-        await self._query("REPLACE INTO records VALUES (?, ?, ?)", key, value, time.time() + seconds)
+        await self._change("REPLACE INTO records VALUES (?, ?, ?)", key, value, time.time() + seconds)
 
     async def claim(self, key: str, value: str, seconds: float) -> bool:
         now = time.time()
         statement = """INSERT INTO records VALUES (?, ?, ?) ON CONFLICT (key)
             DO UPDATE SET value = excluded.value, until = excluded.until WHERE until <= ? RETURNING 1"""
-        return bool(await self._query(statement, key, value, now + seconds, now))
+        return bool(await self._change(statement, key, value, now + seconds, now))
 
     async def hold(self, key: str, owner: str, size: int, note: str, seconds: float, quota: Quota) -> bool:
         def hold() -> bool:
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                (held,) = self._db.execute("SELECT size FROM holds WHERE key = ?", (key,)).fetchone() or (0,)
-                if size > held and not quota.allows(*(used + size - held for used in self._usage(owner))):
-                    return False
-                statement = """INSERT INTO holds VALUES (?, ?, ?, ?, ?, 0)
-                    ON CONFLICT (key) DO UPDATE SET size = excluded.size, note = excluded.note"""
-                self._db.execute(statement, (key, owner, size, note, time.time() + seconds))
-                return True
+            (held,) = self._db.execute("SELECT size FROM holds WHERE key = ?", (key,)).fetchone() or (0,)
+            if size > held and not quota.allows(*(used + size - held for used in self._usage(owner))):
+                return False
+            statement = """INSERT INTO holds VALUES (?, ?, ?, ?, ?, 0)
+                ON CONFLICT (key) DO UPDATE SET size = excluded.size, note = excluded.note"""
+            self._db.execute(statement, (key, owner, size, note, time.time() + seconds))
+            return True
 
-        return await self._run(hold)
+        return await self._write(hold)
 
     async def extend(self, key: str, seconds: float) -> bool:
         statement = "UPDATE holds SET until = max(until, ?) WHERE key = ? AND NOT due RETURNING 1"
-        return bool(await self._query(statement, time.time() + seconds, key))
+        return bool(await self._change(statement, time.time() + seconds, key))
 
     async def usage(self, owner: str) -> tuple[int, int]:
-        return await self._run(lambda: self._usage(owner))
+        return await self._read(lambda: self._usage(owner))
 
     async def due(self, limit: int, seconds: float) -> dict[str, str]:
         now = time.time()
         statement = """UPDATE holds SET due = 1, until = ?
             WHERE key IN (SELECT key FROM holds WHERE until <= ? LIMIT ?) RETURNING key, note"""
         try:
-            await self._query("DELETE FROM records WHERE until <= ?", now)
-            return dict(await self._query(statement, now + seconds, now, limit))
+            await self._change("DELETE FROM records WHERE until <= ?", now)
+            return dict(await self._change(statement, now + seconds, now, limit))
         except DiskFull:  # nothing can be marked, and only discarding will make room
-            return dict(await self._query("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", now, limit))
+            return dict(await self._select("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", now, limit))
 
     async def release(self, *keys: str) -> None:
-        await self._query(f"DELETE FROM holds WHERE key IN ({','.join('?' * len(keys))})", *keys)
+        await self._change(f"DELETE FROM holds WHERE key IN ({','.join('?' * len(keys))})", *keys)
 
     @cached_property
     def _db(self) -> sqlite3.Connection:
@@ -123,13 +128,42 @@ class SqliteLedger(Ledger):
         sizes = dict(self._db.execute("SELECT owner, size FROM usage WHERE owner IN (?, ?)", (EVERYONE, owner)))
         return sizes.get(EVERYONE, 0), sizes.get(owner, 0)
 
-    async def _query(self, statement: str, *parameters: Any) -> list[Any]:
-        return await self._run(lambda: self._db.execute(statement, parameters).fetchall())
+    async def _select(self, statement: str, *parameters: Any) -> list[Any]:
+        return await self._read(lambda: self._db.execute(statement, parameters).fetchall())
 
-    async def _run(self, work: Callable[[], T]) -> T:
+    async def _change(self, statement: str, *parameters: Any) -> list[Any]:
+        return await self._write(lambda: self._db.execute(statement, parameters).fetchall())
+
+    async def _read(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    async def _write(self, work: Callable[[], T]) -> T:
+        outcome: Future[T] = Future()
+        self._waiting.append((work, outcome))
+        self._thread.submit(self._commit_waiting)
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+            return await asyncio.wrap_future(outcome)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
                 raise DiskFull(errno.ENOSPC, "the ledger's disk is full") from None
             raise
+
+    def _commit_waiting(self) -> None:
+        waiting = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        if writes := [(work, outcome) for work, outcome in waiting if outcome.set_running_or_notify_cancel()]:
+            self._commit(writes)
+
+    def _commit(self, writes: list[Write]) -> None:
+        try:
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                results = [work() for work, _ in writes]
+        except Exception as error:
+            if len(writes) == 1:
+                writes[0][1].set_exception(error)
+            else:  # so that only the write at fault fails
+                for write in writes:
+                    self._commit([write])
+        else:
+            for (_, outcome), result in zip(writes, results, strict=True):
+                outcome.set_result(result)
