@@ -14,6 +14,7 @@ from typing import Any
 
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mcp_files.disk import scratch_file
 from mcp_files.protocol.addresses import is_loopback
@@ -26,6 +27,7 @@ else:
 
 BACKLOG = 1024
 GRACE_SECONDS = 30  # for transfers under way at shutdown
+QUEUED_PIECES = 4  # of 64 KiB, for each request; hypercorn's ten would be most of what an upload costs in memory
 
 
 class _Config(Config):
@@ -76,15 +78,43 @@ def announce(path: Path, facts: dict[str, Any]) -> None:
         scratch.replace(path)
 
 
-def run(app: Any, listener: socket.socket, context: ssl.SSLContext | None) -> None:
+def run(app: ASGIApp, listener: socket.socket, context: ssl.SSLContext | None) -> None:
     config = _Config()
     config.context = context
     config.bind = [f"fd://{listener.detach()}"]
     config.backlog = BACKLOG
     config.graceful_timeout = GRACE_SECONDS
+    config.max_app_queue_size = QUEUED_PIECES
     config.keep_alive_max_requests = sys.maxsize
     config.errorlog = logging.getLogger("hypercorn.error")
     if logging.getLogger().isEnabledFor(logging.INFO):
         config.accesslog = logging.getLogger("hypercorn.access")
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        runner.run(serve(app, config))
+        runner.run(serve(_draining(app), config))
+
+
+def _draining(app: ASGIApp) -> Any:
+    """Hypercorn ends a response by queueing a message for the app, and waits for ever if unread body is in the way."""
+
+    async def draining_app(scope: Scope, receive: Receive, send: Send) -> None:
+        unread = True
+
+        async def receive_and_note() -> Message:
+            nonlocal unread
+            message = await receive()
+            unread = message.get("more_body", False)
+            return message
+
+        async def drain() -> None:
+            while unread:
+                await receive_and_note()
+
+        async def send_and_drain(message: Message) -> None:
+            if unread and message["type"] == "http.response.body" and not message.get("more_body"):
+                await asyncio.gather(send(message), drain())
+            else:
+                await send(message)
+
+        await app(scope, receive_and_note, send_and_drain)
+
+    return draining_app
