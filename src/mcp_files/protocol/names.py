@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from pathvalidate import sanitize_filename
+from pathvalidate import FileNameSanitizer
 
 from mcp_files.protocol.media import extension_of
 
@@ -16,6 +16,7 @@ MAX_NAME_BYTES = 240
 MAX_SUFFIX_BYTES = 32
 # Line breaks, lone surrogates and the marks that make "gpj.exe" read as "exe.jpg".
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_SANITIZER = FileNameSanitizer(platform="universal", fs_encoding="utf-8")
 
 
 def base_name(name: str | None) -> str | None:
@@ -29,7 +30,7 @@ def safe_name(name: str | None, mime_type: str) -> str:
     base = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", base_name(name) or "")).lstrip(". -").rstrip(". ")
     stem, suffix = _split(base)
     stem = stem.encode()[: MAX_NAME_BYTES - len(suffix.encode())].decode(errors="ignore").rstrip(" ")
-    cleaned = str(sanitize_filename(stem + suffix, replacement_text="_", platform="universal", fs_encoding="utf-8"))
+    cleaned = str(_SANITIZER.sanitize(stem + suffix, replacement_text="_"))
     return cleaned or "file" + extension_of(mime_type)
 
 

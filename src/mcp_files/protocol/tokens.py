@@ -96,8 +96,9 @@ class Grant:
 
     def pack(self) -> list[Any]:
         """The fields in order, less the trailing defaults: people and models copy links, so short is kind."""
-        values = [getattr(self, field.name) for field in fields(self)]
-        while values[-1] == fields(self)[len(values) - 1].default:
+        members = fields(self)
+        values = [getattr(self, member.name) for member in members]
+        while values[-1] == members[len(values) - 1].default:
             values.pop()
         return values
 
