@@ -1132,7 +1132,7 @@ texts:
           - draft-2026-11-07/server/later-state-is-bound-to-the-arguments
           - draft-2026-11-07/server/later-state-is-bound-to-the-principal
         code:
-          - mcp_files.server.calls:ToolCall._ask_again
+          - mcp_files.server.calls:ToolCall._ask
 
       - id: merged.retry.later-input-repeats-steps
         section: Retry

@@ -145,6 +145,23 @@ def test_an_id_that_spells_another_argument_does_not_swap_their_bytes(server, st
     assert value_of(answered) == "b'aaa' b'bbb'"
 
 
+def test_a_linked_file_waits_for_the_answer_to_its_check(server, start, clock, tmp_path):
+    @server.tool()
+    @checked_by(lambda call: CONFIRM if call.files[0].size and not call.answers else None)
+    def size(file: File) -> int:
+        return file.size
+
+    endpoint, host = start(sweep_interval=0.02), {"elicitation": {"url": {}, "form": {}}}
+    first = endpoint.call("size_by_link", {}, host)
+    assert endpoint.put(first["result"]["inputRequests"]["file"]["params"], b"abc").is_success
+    endpoint.file_uri(b"a file that does expire")
+    clock(50 * 60)
+    question = endpoint.retry("size_by_link", {}, first, host, inputResponses={"file": {"action": "accept"}})
+    clock(50 * 60)
+    wait_for(lambda: len(list((tmp_path / "state" / "files").iterdir())) < 2)
+    assert value_of(endpoint.retry("size_by_link", {}, question, host, inputResponses={"confirm": YES})) == 3
+
+
 def test_a_resolver_asks_after_the_upload(server, start):
     class Confirmation(BaseModel):
         confirm: bool

@@ -162,27 +162,30 @@ class ToolCall:
 
     async def _hear_back(self, state: State) -> JSON | None:
         """What the client says of the transfers. If it leaves one open, it gets the same targets or links again."""
-        core, caller, ours = self._core, self._caller, {earlier.REQUEST_KEY, *state.uploads}
-        answers = self._request.answers
+        ours = {earlier.REQUEST_KEY, *state.uploads}
         self._answers = {key: answer for key, answer in self._answers.items() if key not in ours}
         try:
-            if not self._request.by_link:
-                if self._draft.read_outcomes(answers, state.uploads):
-                    return None
-                return self._seal(await soliciting.request_uploads(core, caller, self._draft, state.uploads), state)
-            link.check_answers({key: answers.get(key) for key in state.uploads})
+            return await (self._hear_of_links(state) if self._request.by_link else self._hear_of_targets(state))
         except Refusal as refusal:
             if refusal.reason is Reason.ABANDONED:
                 await self._abandon(state)
             raise
+
+    async def _hear_of_targets(self, state: State) -> JSON | None:
+        if self._draft.read_outcomes(self._request.answers, state.uploads):
+            return None
+        return self._seal(await soliciting.request_uploads(self._core, self._caller, self._draft, state.uploads), state)
+
+    async def _hear_of_links(self, state: State) -> JSON | None:
+        core, caller, answers = self._core, self._caller, self._request.answers
+        link.check_answers({key: answers.get(key) for key in state.uploads})
         opened = {**state.answers, **{key: answers[key] for key in state.uploads if key in answers}}
         unopened = {key: grant for key, grant in state.uploads.items() if key not in opened}
         missing = await soliciting.still_missing(core, state.uploads, 0 if unopened else core.settings.link_wait)
         if not missing:
             return None
-        again = soliciting.invitations(
-            core, caller, self._entries, {key: missing[key] for key in missing.keys() & unopened}
-        )
+        to_show = {key: grant for key, grant in missing.items() if key in unopened}
+        again = soliciting.invitations(core, caller, self._entries, to_show)
         return self._seal(link.elicit(again), replace(state, answers=opened))
 
     async def _confirm(self, entry: Entry, state: State) -> None:
@@ -209,7 +212,7 @@ class ToolCall:
             return None  # the framework validates on its way to the tool
         call = Call(self._validated(), self._infos(), self._caller.identity.principal, self._answers)
         question = await checks.run_checks(self._tool, call, self._caller.peer)
-        return question and self._seal(question, self._next_state(answers=self._answers))
+        return question and await self._ask(question, self._next_state(answers=self._answers))
 
     async def _commit(self) -> None:
         if not any(entry.rule.destination for entry in self._entries):
@@ -238,18 +241,18 @@ class ToolCall:
             return await outbox.attach(result, self._download_advice)
         if not (self._entries or self._state or questions.interruption or questions.settled):
             return result  # no file is involved, so the framework's own state will do
-        return await self._ask_again(result, questions.settled)
-
-    async def _ask_again(self, result: JSON, settled: JSON) -> JSON:
-        """The tool has a question. Its own state rides inside ours, and the staged bytes wait as long."""
-        answers = {**(self._state.answers if self._state else {}), **settled}
+        answers = {**(self._state.answers if self._state else {}), **questions.settled}
         state = self._next_state(started=True, tool_state=result.get("requestState"), answers=answers)
+        return await self._ask(result, state)  # the tool's own state rides inside ours
+
+    async def _ask(self, question: JSON, state: State) -> JSON:
+        """The tool or its check has a question, and the staged bytes wait for the answer."""
         with best_effort():
             await self._delivery.keep(state.expires)
             for entry in self._entries:
                 if entry.argument.pending and entry.file and (blob := blob_of(entry.file)):
                     await self._core.staging.keep(state.uploads[entry.key].id, blob, state.expires)
-        return self._seal(result, state)
+        return self._seal(question, state)
 
     def _next_state(self, **members: Any) -> State:
         state = State(
