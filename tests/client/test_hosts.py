@@ -49,6 +49,14 @@ async def test_paths_bytes_and_streams_are_files(server, tmp_path):
         assert not stream.closed
 
 
+async def test_a_stream_that_was_not_rewound_is_not_sent_as_an_empty_file(server):
+    stream = io.BytesIO()
+    assert (await described(server, stream))[2] == b""
+    stream.write(b"abc")
+    with pytest.raises(ToolNotRun, match=r"at its end; rewind it with seek\(0\)"):
+        await described(server, stream)
+
+
 async def test_a_pipe_is_measured_before_it_is_described(server, tmp_path):
     os.mkfifo(tmp_path / "fifo")
     threading.Thread(target=(tmp_path / "fifo").write_bytes, args=[b"abc"], daemon=True).start()

@@ -66,6 +66,8 @@ class Source:
             self._stamp = _stamp(stream)
             stream.seek(self._start)
         self.size = max(self._stamp[0] - self._start, 0)
+        if self._start and not self.size:
+            raise Failure("the stream is at its end; rewind it with seek(0)")
         mime_type = mime_type or media.type_of(name)
         self.info = FileInfo(name, mime_type if media.is_media_type(mime_type) else media.UNKNOWN_TYPE, self.size)
 
