@@ -241,6 +241,12 @@ async def test_an_older_client_is_asked_three_times_at_most(server, start):
 
 
 @pytest.mark.anyio
+async def test_asking_outside_a_call_is_explained():
+    with pytest.raises(RuntimeError, match="only in a tool"):
+        await ask_for_file("Choose one.")
+
+
+@pytest.mark.anyio
 async def test_a_form_cannot_name_a_destination():
     with pytest.raises(TypeError, match="default store"):
         await ask_for_file("Choose one.", Destination("archive"))

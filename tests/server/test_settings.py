@@ -159,4 +159,5 @@ def test_serve_says_why_it_cannot_start(tmp_path):
         assert "in use" in refusal("--port", taken.getsockname()[1])
     assert "MCP_FILES_MAX_FILES" in refusal(MCP_FILES_MAX_FILES="many")
     assert "32 characters" in refusal(MCP_FILES_KEYS="short")
+    assert "cannot write" in refusal("--ready-file", tmp_path / "key" / "ready.json")
     assert "https --public-url" in refusal("--host", "0.0.0.0")

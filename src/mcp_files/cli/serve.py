@@ -82,10 +82,11 @@ def serve(dialects: tuple[str, ...], tokens: tuple[str, ...], principals: int, *
             )
         for token in all_tokens[len(tokens) :]:
             click.echo(f"Bearer token: {token}")
-        if options["ready_file"]:
-            hosting.announce(
-                options["ready_file"], {"url": url, "caFile": ca_file and str(ca_file), "tokens": all_tokens}
-            )
+        if ready_file := options["ready_file"]:
+            try:
+                hosting.announce(ready_file, {"url": url, "caFile": ca_file and str(ca_file), "tokens": all_tokens})
+            except OSError as error:
+                raise CannotStart(f"cannot write {ready_file}: {error.strerror}") from None
         hosting.run(reference.app(), listener, context)
 
 

@@ -85,7 +85,9 @@ async def ask_for_file(message: str, *options: Option) -> File | None:
     rule = rule_from({name: value for option in options for name, value in option.fields.items()})
     if rule.destination:
         raise TypeError("a file from a form goes to the default store, so it cannot have a Destination")
-    return await current_questions.get().ask(message, rule)
+    if (questions := current_questions.get(None)) is None:
+        raise RuntimeError("ask_for_file works only in a tool that a client has called, on a server with Files(server)")
+    return await questions.ask(message, rule)
 
 
 def can_fill_forms(capabilities: JSON) -> bool:
