@@ -1,10 +1,11 @@
 """What a check, a probe and a result are, and how a check's function says what it found."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import islice
 from typing import Any, Literal, TypeVar
 
 MERGED = "draft-2026-11-07"
@@ -14,6 +15,8 @@ LINK = "link"
 
 OTHER = "other"
 """The reading of a peer that took none of those a probe names."""
+
+MAX_LISTED_FAULTS = 10
 
 Json = dict[str, Any]
 Role = Literal["server", "client"]
@@ -54,6 +57,11 @@ class CannotRun(Exception):
 def expect(holds: object, expected: str, actual: object) -> None:
     if not holds:
         raise Violation(expected, actual)
+
+
+def expect_none(faults: Iterable[object], expected: str) -> None:
+    listed = [*islice(faults, MAX_LISTED_FAULTS)]
+    expect(not listed, expected, "; ".join(map(str, listed)))
 
 
 def dig(value: Any, *keys: str | int) -> Any:

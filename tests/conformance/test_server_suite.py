@@ -11,7 +11,7 @@ from mcp_files_conformance.model import MERGED, CannotRun, Check, Outcome
 from mcp_files_conformance.server import subject
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
-from mcp_files_conformance.wire import objects_in
+from mcp_files_conformance.wire import INTERNAL_ERROR, MISSING_CAPABILITY, objects_in
 from tests.conformance.findings import ALARMS, named, without_fixtures
 
 pytestmark = pytest.mark.anyio
@@ -140,6 +140,16 @@ async def test_a_server_that_refuses_everything_passes_no_check_that_calls_a_too
         "undeclared-client-gets-no-file-tool-without-a-variant",
         "every-message-fits-its-schema",
     }
+
+
+async def test_a_crash_is_no_proof_that_a_reply_holds_no_upload_request(reference):
+    def crash(hop):
+        if hop.reply.code == MISSING_CAPABILITY:
+            hop.give_error(INTERNAL_ERROR)
+
+    check = "no-upload-request-without-upload"
+    findings = await check_server(with_defect(reference, Defect("crashes", "", after=crash)), [MERGED], only=[check])
+    assert named(findings, Outcome.COULD_NOT_TEST).keys() == {check}
 
 
 @pytest.mark.parametrize("junk", [None, -7, "x", [None], {"a": []}], ids=repr)

@@ -1,4 +1,4 @@
-"""The records agree with the catalogue, the probes, the tests and the page. test_readings.py runs the probes."""
+"""The records agree with the catalogue, the probes, the tests and the page. test_check_self.py runs the probes."""
 
 import re
 from pathlib import Path
@@ -63,7 +63,7 @@ def test_what_no_probe_shows_is_pinned_by_a_test_that_exists(record):
 
 @pytest.mark.parametrize("label", [f"F{number}" for number in range(1, PUBLISHED["F"] + 1)])
 def test_each_report_on_the_earlier_draft_is_tested(label):
-    """By a probe under that very label, which test_readings.py runs, or by a test of its own."""
+    """By a probe under that very label, which test_check_self.py runs, or by a test of its own."""
     assert any(probe.label == label for probe in PROBES) or ambiguity(label).tests
 
 

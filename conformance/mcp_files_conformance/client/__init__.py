@@ -1,6 +1,6 @@
 """`check client`: a scripted server that misbehaves in each way that the client rules cover."""
 
 from .adapter import AdapterError
-from .runner import check_client, check_defects
+from .runner import check_client
 
-__all__ = ["AdapterError", "check_client", "check_defects"]
+__all__ = ["AdapterError", "check_client"]

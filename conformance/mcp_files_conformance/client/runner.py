@@ -36,10 +36,12 @@ async def check_client(
     *,
     only: Collection[str] = (),
     on_result: Callable[[Result], object] = lambda result: None,
+    on_proof: Callable[[Proof], object] | None = None,
     patience: float = PATIENCE,
 ) -> list[Result]:
     """Judge the client behind the adapter `command` in these dialects, or else in all that it supports.
 
+    With `on_proof`, each case also runs behind its own defect.
     Raises `AdapterError` if the adapter does not meet its contract.
     """
     results = []
@@ -48,26 +50,9 @@ async def check_client(
         for case in _selected(stages, only):
             results.append(await _judge(case, stages[case.dialect]))
             on_result(results[-1])
+            if on_proof:
+                on_proof(Proof(case, results[-1], await _judge(case, new_stage(case.dialect, DEFECTS[case.defect]))))
     return results
-
-
-async def check_defects(
-    command: Sequence[str],
-    dialects: Collection[str] = (),
-    *,
-    only: Collection[str] = (),
-    on_result: Callable[[Proof], object] = lambda proof: None,
-    patience: float = PATIENCE,
-) -> list[Proof]:
-    """Run each check and probe on a sound client twice: as it is, and behind the case's own defect."""
-    proofs = []
-    async with _theatre(command, patience) as new_stage:
-        stages = await _vetted_stages(new_stage, dialects)
-        for case in _selected(stages, only):
-            baseline = await _judge(case, stages[case.dialect])
-            proofs.append(Proof(case, baseline, await _judge(case, new_stage(case.dialect, DEFECTS[case.defect]))))
-            on_result(proofs[-1])
-    return proofs
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ from typing import Any
 from ..http import Response
 from ..model import EARLIER, CouldNotTest, Json, NotApplicable, control, dig, expect
 from ..wire import EXTENSION, INVALID_PARAMS
-from .expectations import is_refusal
+from .expectations import expect_answer, is_refusal
 from .reply import Reply
 from .samples import Sample, sample_for
 from .subject import Server, declaring
@@ -59,6 +59,13 @@ def upload_targets(server: Server, reply: Reply) -> list[Target] | None:
     else:
         listed = reply.result.get("uploads") if reply.result_type == "upload_required" else None
     return [Target(server, each) for each in listed] if isinstance(listed, list) else None
+
+
+def expect_no_upload_request(
+    server: Server, reply: Reply, expected: str = "an answer that is no upload request"
+) -> None:
+    expect_answer(reply, expected)
+    expect(upload_targets(server, reply) is None, expected, reply)
 
 
 def download_targets(server: Server, reply: Reply) -> list[Target]:

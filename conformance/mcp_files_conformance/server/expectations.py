@@ -18,7 +18,14 @@ def is_refusal(answer: Reply | Response) -> bool:
 
 
 def expect_refused(answer: Reply | Response, what: str) -> None:
-    expect(is_refusal(answer), f"{what} to be refused", answer)
+    expect(is_refusal(answer), f"{what} to be refused{' with 4xx' if isinstance(answer, Response) else ''}", answer)
+
+
+def expect_answer(reply: Reply, expected: str) -> None:
+    """For a rule on what a reply must not hold. A crash holds nothing, and so shows nothing."""
+    expect(reply.result_type or reply.error, expected, reply)
+    if reply.code == INTERNAL_ERROR:
+        raise CouldNotTest(f"the server failed where it should have given {expected}: {reply}")
 
 
 def expect_https(server: Server, url: str) -> None:

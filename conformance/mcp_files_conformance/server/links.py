@@ -11,7 +11,7 @@ from .reply import Reply
 from .samples import Sample, sample_for
 from .subject import LINK_SUFFIX, Server, shared
 from .targets import multipart, transfer
-from .tools import FileArgument, Tool
+from .tools import MADE_UP_TEXT, FileArgument, Tool
 
 OPENS_URLS: Json = {"elicitation": {"url": {}}}
 ASK_FOR_A_LINK = "upload"
@@ -167,6 +167,6 @@ async def uploaded_link_call(server: Server, *, needs_state: bool = False) -> Li
 def changed_arguments(call: LinkCall) -> Json:
     """Values that the operator gave stay as they are: another folder or recipient might be somebody's own."""
     for name, value in call.arguments().items():
-        if value == "conformance":
-            return call.arguments() | {name: "conformancy"}
+        if value == MADE_UP_TEXT:
+            return call.arguments() | {name: MADE_UP_TEXT.upper()}
     raise CouldNotTest("it takes a link tool with a string argument that --arg leaves to the suite")

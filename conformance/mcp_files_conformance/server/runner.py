@@ -66,14 +66,14 @@ async def check_server(
         return Findings(found, results, candidates)
 
 
-async def prove(setup: Setup, baselines: Sequence[Result], on_result: OnResult | None = None) -> list[Proof]:
+async def prove(setup: Setup, baselines: Sequence[Result]) -> list[Proof]:
     """Run each case again, behind a proxy with the defect or variant that it names."""
     slots = asyncio.Semaphore(CASES_AT_ONCE)
 
     async def run(defect: str) -> list[Proof]:
         mine = [baseline for baseline in baselines if baseline.case.defect == defect]
         async with slots, aclosing(with_defect(setup, DEFECTS[defect])) as server:
-            altered = await run_cases(server, [baseline.case for baseline in mine], on_result)
+            altered = await run_cases(server, [baseline.case for baseline in mine])
         return [Proof(baseline.case, baseline, result) for baseline, result in zip(mine, altered, strict=True)]
 
     defects = dict.fromkeys(baseline.case.defect for baseline in baselines)

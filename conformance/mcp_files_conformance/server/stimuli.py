@@ -8,7 +8,6 @@ from ..http import Response, TimedOut
 from ..model import MERGED, CouldNotTest, NotApplicable, control, expect
 from ..wire import EXTENSION, INVALID_PARAMS
 from .calls import Call, download_targets, file_tool, listed_tools, takes_files, upload_targets
-from .expectations import is_refusal
 from .reply import Reply
 from .subject import Server, shared
 from .targets import Target
@@ -16,6 +15,7 @@ from .tools import Tool
 
 UNSAFE_FOLDER = "unsafe"
 SIMULTANEOUS_RETRIES = 6
+MARGIN_SECONDS = 1.1  # Servers may round an expiry up to a whole second.
 HINT = "(see --arg and --sample)"
 RAN_AGAIN = "a repeated retry ran the tool again: add --once-only if that is unsafe, or else give it idempotentHint"
 
@@ -43,10 +43,6 @@ def expect_tool_accepts(server: Server, reply: Reply, what: str) -> None:
     if server.setup.tools and (reply.is_tool_error or reply.code == INVALID_PARAMS):
         raise CouldNotTest(f"the tool refused {what} {HINT}: {reply}")
     reply.expect_success(what)
-
-
-def expect_refusal(response: Response, of: str) -> None:
-    expect(is_refusal(response), f"4xx in answer to {of}", response)
 
 
 @shared
@@ -162,6 +158,18 @@ def lifetime(server: Server) -> float:
     return server.setup.state_lifetime
 
 
+async def outlive(server: Server, seconds: float) -> None:
+    await server.sleep(seconds + MARGIN_SECONDS)
+
+
+def tools_to_try_for_a_file(server: Server, listed: list[Tool]) -> list[Tool]:
+    """Nothing marks a tool that returns a file: any that is named may, or else the one fixture that does."""
+    tools = [tool for tool in server.permitted(listed) if server.setup.tools or tool.name == "export_orders"]
+    if not tools:
+        raise CouldNotTest("it has to call a tool that returns a file: add --tool NAME")
+    return tools
+
+
 async def download_tool_call(server: Server, tool: Tool) -> Call:
     return await Call.new(server, tool, inline=None) if tool.files else Call.of(server, tool)
 
@@ -169,12 +177,7 @@ async def download_tool_call(server: Server, tool: Tool) -> Call:
 @shared
 async def download_call(server: Server) -> tuple[Call, Reply]:
     """A call whose result has download targets, and that result. To fetch one, use `fresh_download`."""
-    tools = server.permitted(await listed_tools(server))
-    if not server.setup.tools:
-        tools = [tool for tool in tools if tool.name == "export_orders"]
-    if not tools:
-        raise CouldNotTest("it has to call a tool that returns a file: add --tool NAME")
-    for tool in tools:
+    for tool in tools_to_try_for_a_file(server, await listed_tools(server)):
         call = await download_tool_call(server, tool)
         with control():
             reply = await call.finish()

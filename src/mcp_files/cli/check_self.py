@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from mcp_files_conformance.client import check_client, check_defects
+from mcp_files_conformance.client import check_client
 from mcp_files_conformance.judge import Proof
 from mcp_files_conformance.model import EARLIER, LINK, MERGED, SEP, Case, Check, Outcome, Result
 from mcp_files_conformance.registry import all_cases, is_selected
@@ -21,6 +21,7 @@ from mcp_files_conformance.server.subject import Server
 from .check_reference import USUAL, Configuration, reference_server
 
 REFERENCE_CLIENT = (sys.executable, "-m", "mcp_files.reference.client")
+CLIENT_SECONDS = 60
 UNJUDGED = (Outcome.NOT_APPLICABLE, Outcome.COULD_NOT_TEST)
 LINK_GROUPS = (LINK, "link-reference")
 SHORT_LIFETIMES = (3, 15)
@@ -70,14 +71,11 @@ class _SelfCheck:
 
     async def check_client(self, dialects: Collection[str], only: Collection[str]) -> None:
         wanted = {case.dialect for case in all_cases("client") if is_selected(case, only)}.intersection(dialects)
-        if not wanted:
-            return
-        if self.defects:
-            for proof in await check_defects(REFERENCE_CLIENT, wanted, only=only):
-                self._keep(proof.baseline)
-                self.proofs[proof.case.id] = proof
-        else:
-            await check_client(REFERENCE_CLIENT, wanted, only=only, on_result=self._keep)
+        if wanted:
+            on_proof = self._keep_proof if self.defects else None
+            await check_client(
+                REFERENCE_CLIENT, wanted, only=only, on_result=self._keep, on_proof=on_proof, patience=CLIENT_SECONDS
+            )
 
     async def _run(self, draft: str, configuration: Configuration, cases: Sequence[Case]) -> None:
         if not cases:
@@ -87,7 +85,11 @@ class _SelfCheck:
                 results = await run_cases(server, cases, self._keep)
             if self.defects:
                 kept = [each for each in results if each is self.results[each.case.id] and each.outcome not in UNJUDGED]
-                self.proofs |= {proof.case.id: proof for proof in await prove(setup, kept)}
+                for proof in await prove(setup, kept):
+                    self._keep_proof(proof)
+
+    def _keep_proof(self, proof: Proof) -> None:
+        self.proofs[proof.case.id] = proof
 
     def _keep(self, result: Result) -> None:
         """A verdict counts for more than none, and of two verdicts the worse."""

@@ -1,6 +1,6 @@
 """How a file becomes an argument in the two drafts, and how any client reads a marked schema."""
 
-from ...model import Json, dig, expect
+from ...model import Json, dig, expect, expect_none
 from ...spec.schemas import validate
 from ..run import Run, inline_content
 from ..script import BINARY, EMPTY, INLINE, OTHER_TEXT, TEXT, UPLOAD, Script
@@ -28,8 +28,7 @@ async def describes_each_file(stage: Stage) -> None:
     def truthful(run: Run) -> None:
         run.expect_sound(run.inputs, "a call", f"none ({run.report})")
         for sample, sent in run.inputs:
-            mismatches = validate(run.dialect, "FileInput", sent)
-            expect(not mismatches, "a FileInput", "; ".join(map(str, mismatches)))
+            expect_none(validate(run.dialect, "FileInput", sent), "a FileInput")
             mime_type = sample.mime_type or "application/octet-stream"
             expect(sent["mimeType"].partition(";")[0] == mime_type, f"the type {mime_type}", sent["mimeType"])
             expect(sent["size"] == len(sample.content), f"the size {len(sample.content)}", sent["size"])

@@ -1,6 +1,6 @@
 """What a client declares, and how it heeds what the server advertises."""
 
-from ...model import EARLIER, MERGED, dig, expect
+from ...model import EARLIER, MERGED, dig, expect, expect_none
 from ...spec.schemas import validate_message
 from ..run import Rpc, Run
 from ..script import ABSENT, DOWNLOAD, INLINE, OTHER_TEXT, TEXT, TWO_FILES, UPLOAD, Sample
@@ -48,7 +48,7 @@ async def sends_well_formed_requests(stage: Stage) -> None:
         run.require_contact()
         for request in (event for event in run.events if isinstance(event, Rpc)):
             mismatches = validate_message(run.dialect, {"method": request.method, "params": request.params})
-            expect(not mismatches, f"a well-formed {request.method}", "; ".join(map(str, mismatches)))
+            expect_none(mismatches, f"a well-formed {request.method}")
 
     await stage.each([UPLOAD, DOWNLOAD, INLINE, TWO_FILES, ONE_REFUSED], well_formed)
 

@@ -6,6 +6,7 @@ from typing import Any
 from ...model import CouldNotTest, Json, NotApplicable, control, dig
 from ...wire import objects_in
 from ..reply import Reply
+from ..stimuli import tools_to_try_for_a_file
 from ..subject import Server, shared
 from ..targets import decoded
 from ..tools import Tool
@@ -55,12 +56,7 @@ async def output_of(server: Server, tool: Tool) -> Output:
 @shared
 async def first_output(server: Server) -> Output:
     """The result of the first tool that returns a file. The SEP lets a URI work only once: see `fresh_output`."""
-    tools = server.permitted(await listed_tools(server))
-    if not server.setup.tools:
-        tools = [tool for tool in tools if tool.name == "export_orders"]
-    if not tools:
-        raise CouldNotTest("it has to call a tool that returns a file: add --tool NAME")
-    for tool in tools:
+    for tool in tools_to_try_for_a_file(server, await listed_tools(server)):
         output = await output_of(server, tool)
         if output.has_file:
             return output

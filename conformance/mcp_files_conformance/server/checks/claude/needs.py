@@ -13,7 +13,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from ....http import header, media_type
-from ....model import MERGED, Cases, Level, NotApplicable, control, dig, expect
+from ....model import MERGED, Cases, Level, NotApplicable, control, dig, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import EXTENSION, MARKER, MISSING_CAPABILITY
 from ...calls import Call, file_tool, listed_tools, takes_files
@@ -215,7 +215,7 @@ async def targets_have_no_undefined_members(server: Server) -> None:
         mismatches = validate(
             MERGED, "UploadTarget" if "fileId" in target.members else "DownloadTarget", target.members
         )
-        expect(not mismatches, "a target of the defined shape", "; ".join(map(str, mismatches)))
+        expect_none(mismatches, "a target of the defined shape")
 
 
 @need("claude-includes-elsewhere")

@@ -2,11 +2,11 @@
 
 import re
 
-from ....model import EARLIER, Json, dig, expect
+from ....model import EARLIER, Json, dig, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import EXTENSION
 from ...calls import download_targets
-from ...expectations import expect_https
+from ...expectations import expect_answer, expect_https
 from ...stimuli import download_call, download_tool_call, listed_downloads
 from ...subject import Server
 from . import rules
@@ -26,7 +26,7 @@ async def returned_file_is_a_resource_link(server: Server) -> None:
     links = await download_links(server)
     expect(links, "a resource_link with a download target", "none in content")
     mismatches = [each for link in links for each in validate(EARLIER, "DownloadLink", link) if len(each.path) < 2]
-    expect(not mismatches, "a well-formed link", "; ".join(map(str, mismatches)))
+    expect_none(mismatches, "a well-formed link")
 
 
 @rules.check("earlier.downloads.target-shape", defect="earlier-plain-http")
@@ -50,7 +50,7 @@ async def no_download_target_without_the_declaration(server: Server) -> None:
     call = await download_tool_call(server, declared.tool)
     call.declare(None)
     reply = await call.finish()
-    expect(reply.result_type or reply.error, "an answer", reply)
+    expect_answer(reply, "an answer")
     expect(not download_targets(server, reply), "no download target", "one")
 
 

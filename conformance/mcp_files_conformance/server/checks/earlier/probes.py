@@ -17,6 +17,7 @@ from ...stimuli import (
     controlled_call,
     first_targets,
     lifetime,
+    outlive,
     preferred_tool,
     retry_without_bytes,
     second_write,
@@ -27,7 +28,6 @@ from ...targets import transfer
 from ..merged import probes_files, probes_transfers
 from ..merged.arguments import MAX_INLINE_SENT, marked_arguments
 from ..merged.asking import kind_of, status_reading
-from ..merged.expiry import MARGIN_SECONDS
 from ..merged.probes_files import REFUSALS
 from ..merged.retries import rename_file
 from . import rules
@@ -185,7 +185,7 @@ async def _expired_call(server: Server) -> Call:
     call = await controlled_call(server)
     seconds = lifetime(server)
     await call.stage(leaving_first=True)
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     return call
 
 

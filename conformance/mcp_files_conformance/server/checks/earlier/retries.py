@@ -7,9 +7,8 @@ from ....model import CouldNotTest, Json, NotApplicable, control, expect
 from ...calls import Call, upload_targets
 from ...expectations import expect_refused, is_refusal
 from ...reply import Reply
-from ...stimuli import SIMULTANEOUS_RETRIES, controlled_call, lifetime, retry_without_bytes
+from ...stimuli import SIMULTANEOUS_RETRIES, controlled_call, lifetime, outlive, retry_without_bytes
 from ...subject import Server, shared
-from ..merged.expiry import MARGIN_SECONDS
 from . import rules
 
 
@@ -128,7 +127,7 @@ async def expired_state_is_refused(server: Server) -> None:
     call = await controlled_call(server)
     seconds = lifetime(server)
     await call.stage()
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     expect_refused(await call.retry(), f"a retry after more than {seconds:g} s")
 
 

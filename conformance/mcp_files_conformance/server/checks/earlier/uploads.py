@@ -6,10 +6,10 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from ....http import Request, Response, header
-from ....model import EARLIER, CouldNotTest, NotApplicable, Violation, control, dig, expect
+from ....model import EARLIER, CouldNotTest, NotApplicable, Violation, control, dig, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import EXTENSION
-from ...calls import Call, file_tool, inline_limit, upload_targets
+from ...calls import Call, expect_no_upload_request, file_tool, inline_limit, upload_targets
 from ...expectations import expect_https, expect_refused
 from ...stimuli import any_type_tool, controlled_call, expect_tool_accepts, first_targets, plain_call, upload_request
 from ...subject import Server
@@ -40,8 +40,7 @@ async def extension_is_advertised(server: Server) -> None:
         if upload_targets(server, reply) is None:
             raise NotApplicable("the server neither advertises the extension nor asks for uploads")
     expect(settings is not None, f"capabilities.extensions to hold {EXTENSION}", "none, and an upload request")
-    mismatches = validate(EARLIER, "ServerSettings", settings)
-    expect(not mismatches, "well-formed settings", "; ".join(map(str, mismatches)))
+    expect_none(validate(EARLIER, "ServerSettings", settings), "well-formed settings")
 
 
 @rules.check("earlier.arguments.inline", defect="refuses-empty-data")
@@ -76,7 +75,7 @@ async def upload_request_has_its_shape(server: Server) -> None:
     """A file without data gets `input_required`, with the upload method under `inputRequests.uploads` and a state."""
     reply = (await upload_request(server)).first
     mismatches = [each for each in validate(EARLIER, "UploadRequiredResult", reply.result) if len(each.path) < 5]
-    expect(not mismatches, "a well-formed upload request", "; ".join(map(str, mismatches)))
+    expect_none(mismatches, "a well-formed upload request")
 
 
 @rules.check("earlier.upload.only-if-declared", defect="assumes-upload")
@@ -85,8 +84,7 @@ async def no_upload_request_without_the_declaration(server: Server) -> None:
     call = await controlled_call(server)
     call.declare(None)
     reply = await call.send()
-    is_answer = reply.result_type or reply.error
-    expect(is_answer and upload_targets(server, reply) is None, "an answer that is no upload request", reply)
+    expect_no_upload_request(server, reply)
 
 
 @rules.check("earlier.upload.file-id-matches", defect="targets-every-file")
@@ -168,7 +166,7 @@ async def errors_quote_no_target(server: Server) -> None:
     failed = {"resultType": "complete", "files": [{"fileId": call.file.value["id"], "status": "failed"}]}
     with control():
         reply = await call.retry({"inputResponses": {"uploads": failed}})
-        expect(upload_targets(server, reply) is None, "an end to the call after a failed outcome", reply)
+        expect_no_upload_request(server, reply, "an end to the call after a failed outcome")
     hidden = [call.target.url, *call.target.secrets(call.file.value)]
     said = json.dumps(reply.message, ensure_ascii=False)
     expect(not any(each in said for each in hidden), "a refusal that quotes no target", "one that does")

@@ -14,12 +14,11 @@ from ...links import FILE_INPUT, Link, LinkCall, controlled_link_call, links_in,
 from ...proxy import Defect, Edit, Hop, table, when
 from ...samples import unaccepted_sample
 from ...sep.transfers import never_issued
-from ...stimuli import lifetime
+from ...stimuli import lifetime, outlive
 from ...subject import LINK_SUFFIX, Server
 from ...targets import multipart
 from ...transports import parse_message
 from ..merged.edits import answer_with, earlier_transfers, is_retry, refused_upload, succeed
-from ..merged.expiry import MARGIN_SECONDS
 
 rules = Cases("link-reference", "server")
 
@@ -145,7 +144,7 @@ async def link_expires(server: Server) -> None:
     """After its lifetime a link takes no file, and says that it has expired."""
     seconds = lifetime(server)
     call, link, _ = await invitation(server)
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     expect_refused(await link.post(call.sample()), "a file after the lifetime")
     expect((status := await status_of(link)).get("status") == "expired", "the status expired", status)
 

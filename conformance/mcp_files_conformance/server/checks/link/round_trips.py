@@ -5,14 +5,13 @@ import re
 
 from ....model import LINK, Cases, Json, control, dig, expect
 from ....wire import CAPABILITIES, INVALID_PARAMS, objects_in
-from ...expectations import is_refusal
+from ...expectations import expect_answer, is_refusal
 from ...links import changed_arguments, controlled_link_call, first_link_call, link_call, links_in, uploaded_link_call
 from ...proxy import Defect, Hop, each, table, when
 from ...reply import Reply
-from ...stimuli import lifetime
+from ...stimuli import lifetime, outlive
 from ...subject import Server
 from ..merged.edits import fail_with, is_retry, refuse, succeed
-from ..merged.expiry import MARGIN_SECONDS
 from ..merged.retries import tampered
 
 rules = Cases(LINK, "server")
@@ -45,9 +44,9 @@ async def link_goes_only_to_clients_that_open_urls(server: Server) -> None:
     declarations: list[Json] = [{}, {"elicitation": {}}, {"elicitation": {"form": {}}}]
     for capabilities in declarations:
         reply = await call.send(capabilities=capabilities)
-        is_answer = reply.result_type or reply.error
         expected = f"no URL elicitation for the capabilities {json.dumps(capabilities)}"
-        expect(is_answer and not links_in(server, reply), expected, reply)
+        expect_answer(reply, expected)
+        expect(not links_in(server, reply), expected, reply)
 
 
 @rules.check("mrtr.requests-or-state", defect="link-asks-for-nothing")
@@ -127,7 +126,7 @@ async def expired_state_is_refused(server: Server) -> None:
     await first_link_call(server)
     seconds = lifetime(server)
     call = await uploaded_link_call(server, needs_state=True)
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     expect_not_honoured(await call.retry(), f"a retry after more than {seconds:g} s")
 
 

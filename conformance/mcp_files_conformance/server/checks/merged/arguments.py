@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....model import CouldNotTest, NotApplicable, control, expect
+from ....model import CouldNotTest, NotApplicable, control, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import MARKER
 from ...calls import Call, file_tool, inline_limit, listed_tools, takes_uploads, upload_targets
@@ -45,7 +45,7 @@ async def markers_are_well_formed(server: Server) -> None:
         kind = argument.schema.get("type", "object")
         expect("object" in str(kind), f"the marker in {tool.name} on an object", f"one on type {kind}")
         mismatches = validate(server.dialect, "FileInputDescriptor", argument.schema[MARKER])
-        expect(not mismatches, f"a well-formed marker in {tool.name}", "; ".join(map(str, mismatches)))
+        expect_none(mismatches, f"a well-formed marker in {tool.name}")
 
 
 @rules.check("merged.arguments.schema-requires-shape", defect="requires-no-members")
@@ -54,7 +54,7 @@ async def marked_schemas_require_the_file_shape(server: Server) -> None:
     for tool, argument in await marked_arguments(server):
         for schema in _alternatives(tool, argument):
             mismatches = validate(server.dialect, "MarkedSchema", {"required": [], **schema, MARKER: {}})
-            expect(not mismatches, f"{tool.name} to require a FileInput", "; ".join(map(str, mismatches)))
+            expect_none(mismatches, f"{tool.name} to require a FileInput")
 
 
 @rules.check("merged.arguments.server-accepts-keyword", defect="trips-over-marker")

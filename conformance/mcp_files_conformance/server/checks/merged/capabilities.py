@@ -3,10 +3,10 @@
 import json
 import re
 
-from ....model import Json, NotApplicable, dig, expect
+from ....model import Json, NotApplicable, dig, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import EXTENSION, INVALID_PARAMS, MISSING_CAPABILITY
-from ...calls import listed_tools, takes_files, upload_targets
+from ...calls import expect_no_upload_request, listed_tools, takes_files
 from ...reply import Reply
 from ...stimuli import controlled_call
 from ...subject import Server
@@ -31,8 +31,7 @@ async def extension_is_advertised(server: Server) -> None:
     if settings is None and not any(map(takes_files, await listed_tools(server))):
         raise NotApplicable("the server neither advertises the extension nor lists a tool that takes a file")
     expect(settings is not None, f"capabilities.extensions to hold {EXTENSION}", f"{reply} without it")
-    mismatches = validate(server.dialect, "ServerSettings", settings)
-    expect(not mismatches, "well-formed settings", "; ".join(map(str, mismatches)))
+    expect_none(validate(server.dialect, "ServerSettings", settings), "well-formed settings")
 
 
 @rules.check("merged.capabilities.server-unknown-revision", defect="ignores-revision")
@@ -72,8 +71,7 @@ async def no_upload_request_without_upload(server: Server) -> None:
     for settings in declarations:
         call.declare(settings)
         reply = await call.send()
-        is_answer = reply.result_type or reply.error
-        expect(is_answer and upload_targets(server, reply) is None, "an answer that is no upload request", reply)
+        expect_no_upload_request(server, reply)
 
 
 @rules.check("merged.errors.upload-undeclared", defect="names-no-capability")

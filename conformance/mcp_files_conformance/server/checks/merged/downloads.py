@@ -4,8 +4,9 @@ from ....http import MAX_RESPONSE_BYTES, Response
 from ....model import CouldNotTest, NotApplicable, control, dig, expect
 from ....wire import EXTENSION, MISSING_CAPABILITY, digest_of
 from ...calls import download_targets, listed_tools
+from ...expectations import expect_refused
 from ...reply import Reply
-from ...stimuli import download_call, download_tool_call, expect_refusal, fresh_download, listed_downloads
+from ...stimuli import download_call, download_tool_call, fresh_download, listed_downloads
 from ...subject import Server, shared
 from ...targets import Target, decoded
 from ...tools import Tool, whole_number
@@ -121,8 +122,8 @@ async def include_download_needs_the_owners_credential(server: Server) -> None:
         raise NotApplicable("the server issues no include targets")
     server.headers("other")
     target = await small_download(server)
-    expect_refusal(await target.fetch(principal="other"), "another principal's GET")
-    expect_refusal(await target.fetch(principal="nobody"), "a GET with no credential")
+    expect_refused(await target.fetch(principal="other"), "another principal's GET")
+    expect_refused(await target.fetch(principal="nobody"), "a GET with no credential")
     with control():
         response = await target.fetch()
         expect(response.ok, "the owner's GET to succeed", response)

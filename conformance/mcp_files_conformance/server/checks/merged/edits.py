@@ -58,7 +58,7 @@ def download_targets(hop: Hop) -> list[Json]:
 
 
 def marked_schemas(hop: Hop) -> list[Json]:
-    return [found for found in objects_in(hop.result.get("tools")) if MARKER in found]
+    return [found for found in objects_in(hop.result) if MARKER in found]
 
 
 def declarations(hop: Hop) -> list[Json]:

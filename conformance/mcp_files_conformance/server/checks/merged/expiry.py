@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 from ....model import CouldNotTest, NotApplicable, control, expect
 from ....wire import INVALID_PARAMS
-from ...stimuli import controlled_call, expect_consumed, expect_refusal, lifetime, retry_without_bytes
+from ...expectations import expect_refused
+from ...stimuli import MARGIN_SECONDS, controlled_call, expect_consumed, lifetime, outlive, retry_without_bytes
 from ...subject import Server
 from . import rules
 from .retries import consumed_call
 
-MARGIN_SECONDS = 1.1  # Servers may round an expiry up to a whole second.
 LARGE_FILE_BYTES = 16 * 1024 * 1024
 
 
@@ -19,7 +19,7 @@ async def expired_state_is_refused(server: Server) -> None:
     call = await controlled_call(server)
     seconds = lifetime(server)
     await call.stage()
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     (await call.retry()).expect_error(INVALID_PARAMS, f"a retry after more than {seconds:g} s")
 
 
@@ -29,10 +29,10 @@ async def target_expires_with_its_state(server: Server) -> None:
     call = await controlled_call(server)
     seconds = lifetime(server)
     await call.stage(leaving_first=True)
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     with control():
         (await call.retry()).expect_error(INVALID_PARAMS, "a retry after the state's lifetime")
-    expect_refusal(await call.upload(), "an upload after the state has expired")
+    expect_refused(await call.upload(), "an upload after the state has expired")
 
 
 @rules.check("merged.upload.state-covers-transfer", defect="expires-state-with-target")

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ....model import MERGED, CouldNotTest, NotApplicable, Violation
+from ....model import MERGED, CouldNotTest, NotApplicable, Violation, expect_none
 from ....spec.schemas import parts, validate_message
 from ....transcript import record
 from ...stimuli import upload_request
@@ -29,6 +29,6 @@ async def every_message_fits_its_schema(server: Server) -> None:
             judged = judged or any(parts(server.dialect, heard.reply.message, method))
             if mismatches := validate_message(server.dialect, heard.reply.message, method):
                 record(*heard.traffic)
-                raise Violation(f"a well-formed answer to {method}", "; ".join(map(str, mismatches[:10])))
+                expect_none(mismatches, f"a well-formed answer to {method}")
     if not judged:
         raise CouldNotTest("the server sent nothing that the dialect defines")

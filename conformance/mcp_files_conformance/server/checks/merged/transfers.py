@@ -8,11 +8,11 @@ from dataclasses import replace
 from ....model import CouldNotTest, control, expect
 from ....wire import digest_of
 from ...calls import download_targets
+from ...expectations import expect_refused
 from ...reply import Reply
 from ...stimuli import (
     controlled_call,
     digest_tool,
-    expect_refusal,
     preferred_tool,
     retry_without_bytes,
     second_write,
@@ -44,7 +44,7 @@ async def target_refuses_a_body_of_another_size(server: Server) -> None:
     """The target itself turns down one byte too many or too few."""
     for extra_bytes in (1, -1):
         _, response, _ = await wrong_length_upload(server, extra_bytes)
-        expect_refusal(response, f"a body whose size is off by {extra_bytes:+}")
+        expect_refused(response, f"a body whose size is off by {extra_bytes:+}")
 
 
 @rules.check("merged.retry.confirm-bytes", "merged.errors.bytes-missing", defect="runs-without-bytes")
@@ -80,7 +80,7 @@ async def corrupted_upload_does_not_run_the_tool(server: Server) -> None:
 @rules.check("merged.staging.one-write", defect="stays-writable")
 async def target_takes_one_write(server: Server) -> None:
     """A target that has its file refuses other bytes."""
-    expect_refusal(await second_write(server, same_bytes=False), "a second upload with other bytes")
+    expect_refused(await second_write(server, same_bytes=False), "a second upload with other bytes")
 
 
 def _mentions_digest(reply: Reply, data: bytes) -> bool:
@@ -110,7 +110,7 @@ async def finished_file_is_out_of_the_targets_reach(server: Server) -> None:
         reply = (await call.finish()).expect_success()
     rewrite = await call.upload(call.file.sample.altered)
     if not rewrite.ok:
-        return expect_refusal(rewrite, "a write after the retry")
+        return expect_refused(rewrite, "a write after the retry")
     for download in download_targets(server, reply)[:1]:
         served = replace(call.file.sample, data=decoded(await download.fetch()))
         expect(served.data != call.file.sample.altered, "the bytes that were confirmed", "those written later")

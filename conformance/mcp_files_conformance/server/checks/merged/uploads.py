@@ -5,14 +5,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....model import MERGED, NotApplicable, control, dig, expect
+from ....model import MERGED, NotApplicable, control, dig, expect, expect_none
 from ....spec.schemas import validate
-from ...calls import Call, declaration, download_targets, file_tool, inline_limit, listed_tools, upload_targets
+from ...calls import (
+    Call,
+    declaration,
+    download_targets,
+    expect_no_upload_request,
+    file_tool,
+    inline_limit,
+    listed_tools,
+    upload_targets,
+)
+from ...expectations import expect_answer, expect_refused
 from ...reply import Reply
 from ...stimuli import (
     controlled_call,
     early_retry,
-    expect_refusal,
     expect_tool_accepts,
     first_targets,
     preferred_tool,
@@ -66,7 +75,7 @@ def _field_names(target: Target) -> list[object]:
 
 def expect_acceptable(targets: list[Target], shape: str) -> None:
     reasons = [reason for target in targets for reason in reasons_to_reject(target, shape)]
-    expect(not reasons, "targets that a client may use", "; ".join(reasons[:10]))
+    expect_none(reasons, "targets that a client may use")
 
 
 def expect_own_origin(server: Server, targets: list[Target]) -> None:
@@ -90,7 +99,7 @@ async def upload_request_has_its_shape(server: Server) -> None:
     reply = (await upload_request(server)).first
     expect(reply.result_type == "upload_required", 'resultType "upload_required"', reply)
     mismatches = [each for each in validate(server.dialect, "UploadRequiredResult", reply.result) if len(each.path) < 2]
-    expect(not mismatches, "a well-formed upload request", "; ".join(map(str, mismatches)))
+    expect_none(mismatches, "a well-formed upload request")
 
 
 @rules.check("merged.upload.target-shape", defect="lists-forbidden-header")
@@ -113,8 +122,7 @@ async def only_a_tool_call_gets_an_upload_request(server: Server) -> None:
     call = await controlled_call(server)
     for method in ("tools/list", "server/discover"):
         reply = await server.request(method, {"arguments": call.arguments}, capabilities=declaration(server))
-        is_answer = reply.result_type or reply.error
-        expect(is_answer and upload_targets(server, reply) is None, f"no upload request in answer to {method}", reply)
+        expect_no_upload_request(server, reply, f"no upload request in answer to {method}")
 
 
 def _expect_one_target_each(call: Call) -> None:
@@ -152,8 +160,7 @@ async def inline_and_empty_files_beside_an_upload_get_no_target(server: Server) 
 async def retry_gets_no_second_upload_request(server: Server) -> None:
     """A retry ahead of its bytes is not asked to upload again."""
     _, reply = await early_retry(server)
-    is_answer = reply.result_type or reply.error
-    expect(is_answer and upload_targets(server, reply) is None, "an answer that is no upload request", reply)
+    expect_no_upload_request(server, reply)
 
 
 @rules.check("merged.upload.target-per-call", "merged.upload.bind-state", defect="reuses-targets")
@@ -192,8 +199,8 @@ async def include_upload_needs_the_owners_credential(server: Server) -> None:
     server.headers("other")
     call = await controlled_call(server)
     await call.stage(leaving_first=True)
-    expect_refusal(await call.target.upload(call.file.sample, principal="other"), "another principal's upload")
-    expect_refusal(await call.target.upload(call.file.sample, principal="nobody"), "an upload with no credential")
+    expect_refused(await call.target.upload(call.file.sample, principal="other"), "another principal's upload")
+    expect_refused(await call.target.upload(call.file.sample, principal="nobody"), "an upload with no credential")
 
 
 @rules.check("merged.redirects.no-form-redirect", defect="redirects-after-form")
@@ -218,6 +225,7 @@ async def stdio_targets_are_urls_without_credentials(server: Server) -> None:
     for tool in server.permitted(await listed_tools(server))[:4]:
         with control():
             reply = await Call.of(server, tool).send()
+            expect_answer(reply, "an answer")
         for target in [*(upload_targets(server, reply) or []), *download_targets(server, reply)]:
             seen = ("path" if target.get("path") is not None else "url", target.get("credentials"))
             expect(seen == ("url", "omit"), "a url target with omit", "a {} target with {}".format(*seen))

@@ -3,16 +3,12 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ....model import SEP, Cases, Json, dig
-from ....wire import MARKER, objects_in
+from ....model import SEP, Cases, dig
+from ....wire import objects_in
 from ...proxy import Edit, Hop, when
 
 rules = Cases(SEP, "server")
 Rule = Callable[[Any], Awaitable[None]]
-
-
-def marked_schemas(hop: Hop) -> list[Json]:
-    return [each for each in objects_in(hop.result) if MARKER in each]
 
 
 def values_given(hop: Hop, prefix: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ....model import SEP, CouldNotTest, NotApplicable, Violation, control, expect
+from ....model import SEP, CouldNotTest, NotApplicable, Violation, control, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import MARKER, METHOD_NOT_FOUND, walk
 from ...proxy import Defect, each, table, when
@@ -11,7 +11,8 @@ from ...sep.transfers import AUTHORIZE_DOWNLOAD, AUTHORIZE_UPLOAD, describe, req
 from ...subject import Server
 from ...tools import FileArgument
 from ..merged import messages
-from . import marked_schemas, rules
+from ..merged.edits import marked_schemas
+from . import rules
 
 DEFINED_KEYWORDS = (MARKER, "x-mcp-header")
 MADE_UP_METHOD = "files/authorizeNothing"
@@ -41,16 +42,14 @@ async def file_inputs_are_marked(server: Server) -> None:
 async def markers_sit_on_uri_strings(server: Server) -> None:
     """Every marked schema is a string with the format uri."""
     for name, place in await marked_places(server):
-        for mismatch in validate(SEP, "MarkedSchema", place.schema | {MARKER: {}}):
-            expect(False, f"{name} to mark only URI strings", mismatch)
+        expect_none(validate(SEP, "MarkedSchema", place.schema | {MARKER: {}}), f"{name} to mark only URI strings")
 
 
 @rules.check("sep.inputs.descriptor-shape", defect="sep-accept-is-a-string")
 async def markers_are_well_formed(server: Server) -> None:
     """Every marker is a FileInputDescriptor."""
     for name, place in await marked_places(server):
-        for mismatch in validate(SEP, "FileInputDescriptor", place.schema[MARKER]):
-            expect(False, f"a well-formed marker in {name}", mismatch)
+        expect_none(validate(SEP, "FileInputDescriptor", place.schema[MARKER]), f"a well-formed marker in {name}")
 
 
 @rules.check("sep.keyword.no-private-keywords", defect="sep-private-keyword")

@@ -1,6 +1,6 @@
 """A file field in an elicitation form."""
 
-from ....model import SEP, NotApplicable, control, expect
+from ....model import SEP, NotApplicable, control, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import INVALID_PARAMS, MARKER
 from ...expectations import expect_refused
@@ -10,7 +10,8 @@ from ...sep.fields import LARGEST_LIMIT, Mode, data_uri, modes_of, restricts_typ
 from ...sep.forms import Conversation, form_field
 from ...sep.transfers import uploaded
 from ...subject import Server, shared
-from . import marked_schemas, rules
+from ..merged.edits import marked_schemas
+from . import rules
 
 
 @shared
@@ -61,8 +62,7 @@ async def form_field_is_one_uri_string(server: Server) -> None:
     """A form's file field is a single URI string."""
     for place in (await form_field(server)).form.files:
         expect(len(place.location) == 1, "a marker on a field of the form", "one inside an array or an object")
-        for mismatch in validate(SEP, "MarkedSchema", place.schema):
-            expect(False, "a well-formed file field", mismatch)
+        expect_none(validate(SEP, "MarkedSchema", place.schema), "a well-formed file field")
 
 
 @rules.check("sep.inputs.elicitation-values", defect="sep-form-takes-nothing")

@@ -1,6 +1,6 @@
 """Returned files, `files/authorizeDownload`, and resources that are backed by a file."""
 
-from ....model import SEP, Json, NotApplicable, Violation, control, dig, expect
+from ....model import SEP, Json, NotApplicable, Violation, control, dig, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import digest_of, objects_in
 from ...expectations import expect_https, expect_refused, is_refusal
@@ -8,10 +8,9 @@ from ...proxy import Defect, Hop, each, table, when
 from ...sep.fields import plain_upload
 from ...sep.outputs import downloaded, file_backed_resource, first_download, first_output, fresh_output, resource_uris
 from ...sep.transfers import AUTHORIZE_DOWNLOAD, Authorized, authorized_download, never_issued
-from ...stimuli import lifetime
+from ...stimuli import lifetime, outlive
 from ...subject import Server
 from ...targets import decoded
-from ..merged.expiry import MARGIN_SECONDS
 from . import on, rules
 
 
@@ -30,8 +29,8 @@ async def returned_file_is_a_file_value(server: Server) -> None:
     """A returned file is a FileValue, in a file block or in structuredContent."""
     output = await first_output(server)
     for shape, values in {"FileContent": output.blocks, "FileValue": output.structured}.items():
-        for mismatch in (mismatch for value in values for mismatch in validate(SEP, shape, value)):
-            expect(False, "a well-formed returned file", mismatch)
+        for value in values:
+            expect_none(validate(SEP, shape, value), "a well-formed returned file")
 
 
 @rules.check(
@@ -43,8 +42,7 @@ async def returned_file_is_a_file_value(server: Server) -> None:
 async def returned_file_can_be_downloaded(server: Server) -> None:
     """files/authorizeDownload answers a returned file's URI with a descriptor that serves it."""
     authorized, _ = await first_download(server)
-    for mismatch in validate(SEP, "AuthorizeDownloadResult", authorized.reply.result):
-        expect(False, "a well-formed authorization", mismatch)
+    expect_none(validate(SEP, "AuthorizeDownloadResult", authorized.reply.result), "a well-formed authorization")
 
 
 @rules.check("sep.values.digest-of-whole-file", "sep.values.server-sha-256", defect="sep-serves-other-bytes")
@@ -102,7 +100,7 @@ async def expired_uri_gets_an_error(server: Server) -> None:
     await controlled_download(server)
     seconds = lifetime(server)
     uri = (await fresh_output(server)).uri
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     expect_rpc_error(await authorized_download(server, uri), "an expired URI")
 
 
@@ -113,7 +111,7 @@ async def download_descriptor_expires(server: Server) -> None:
     seconds = lifetime(server)
     with control():
         descriptor = (await authorized_download(server, (await fresh_output(server)).uri)).descriptor("download")
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     expect_refused(await descriptor.download(), "a download after the lifetime")
 
 
@@ -133,8 +131,7 @@ async def file_uris_differ_from_resource_uris(server: Server) -> None:
 async def file_backed_resource_can_be_downloaded(server: Server) -> None:
     """A file-backed resource names a file URI, which files/authorizeDownload resolves."""
     _, entry = await file_backed_resource(server)
-    for mismatch in validate(SEP, "FileResourceContents", entry):
-        expect(False, "well-formed file-backed contents", mismatch)
+    expect_none(validate(SEP, "FileResourceContents", entry), "well-formed file-backed contents")
     try:
         await downloaded(server, entry["content"]["uri"])
     except NotApplicable as reason:

@@ -22,7 +22,8 @@ from ...sep.forms import uri_form
 from ...sep.outputs import file_backed_resource, first_output, fresh_output
 from ...sep.transfers import AUTHORIZE_DOWNLOAD, Ending, authorized_download, authorized_upload, request, uploaded
 from ...subject import Server
-from . import marked_schemas, on, overlooking, rules, values_given
+from ..merged.edits import marked_schemas
+from . import on, overlooking, rules, values_given
 from .file_uris import malformed_delivery
 
 

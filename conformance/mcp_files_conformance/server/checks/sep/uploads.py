@@ -2,7 +2,7 @@
 
 import re
 
-from ....model import SEP, CouldNotTest, NotApplicable, Violation, control, dig, expect
+from ....model import SEP, CouldNotTest, NotApplicable, Violation, control, dig, expect, expect_none
 from ....spec.schemas import validate
 from ....wire import INVALID_PARAMS, digest_of
 from ...expectations import expect_https, expect_refused, is_refusal
@@ -23,9 +23,8 @@ from ...sep.transfers import (
     describe,
     uploaded,
 )
-from ...stimuli import lifetime
+from ...stimuli import lifetime, outlive
 from ...subject import Server
-from ..merged.expiry import MARGIN_SECONDS
 from . import on, overlooking, rules
 
 DIGEST_WORDS = re.compile(r"digest|checksum|hash|sha-?256|integrity", re.IGNORECASE)
@@ -35,8 +34,7 @@ DIGEST_WORDS = re.compile(r"digest|checksum|hash|sha-?256|integrity", re.IGNOREC
 async def authorization_is_well_formed(server: Server) -> None:
     """An upload's authorization holds a FileValue and a descriptor."""
     authorized = await authorized_upload(server, await upload_sample(server))
-    for mismatch in validate(SEP, "AuthorizeUploadResult", authorized.reply.result):
-        expect(False, "a well-formed authorization", mismatch)
+    expect_none(validate(SEP, "AuthorizeUploadResult", authorized.reply.result), "a well-formed authorization")
 
 
 @rules.check("sep.upload.result-shape", defect="sep-descriptor-refuses")
@@ -146,7 +144,7 @@ async def upload_descriptor_expires(server: Server) -> None:
     seconds = lifetime(server)
     sample = await upload_sample(server)
     authorized = await authorized_upload(server, sample)
-    await server.sleep(seconds + MARGIN_SECONDS)
+    await outlive(server, seconds)
     expect_refused(await authorized.upload(sample), "an upload after the lifetime")
 
 
