@@ -171,6 +171,7 @@ def test_checks_json_follows_the_core_suite():
     assert failed["details"]["exchanges"] == [{"request": EXCHANGE.request, "response": EXCHANGE.response}]
     wanted = {"formatVersion": 1, "implementation": "peer 1.0", "ambiguity": "S18", "reading": "once"}
     assert observed["details"].items() >= wanted.items()
+    assert "exchanges" not in observed["details"]
 
 
 def test_the_summary_shows_a_failure_with_its_rule_and_exchange(tmp_path, capsys):

@@ -8,7 +8,9 @@ import pytest
 from mcp_files.cli.check_reference import Configuration, reference_server
 from mcp_files_conformance.http import TimedOut
 from mcp_files_conformance.model import MERGED, CannotRun, Check, Outcome
+from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.server import subject
+from mcp_files_conformance.server.checks.merged.uploads import TASKS
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.wire import INTERNAL_ERROR, MISSING_CAPABILITY, objects_in
@@ -19,6 +21,7 @@ pytestmark = pytest.mark.anyio
 
 @pytest.fixture(scope="module")
 async def reference():
+    all_cases("server")  # Registers the defects.
     async with reference_server() as setup:
         yield setup
 
@@ -150,6 +153,31 @@ async def test_a_crash_is_no_proof_that_a_reply_holds_no_upload_request(referenc
     check = "no-upload-request-without-upload"
     findings = await check_server(with_defect(reference, Defect("crashes", "", after=crash)), [MERGED], only=[check])
     assert named(findings, Outcome.COULD_NOT_TEST).keys() == {check}
+
+
+async def test_a_real_tools_own_refusal_says_nothing_about_tasks(reference):
+    def refuse(hop):
+        if hop.method == "tools/call" and TASKS in hop.capabilities["extensions"]:
+            hop.give_tool_error("Over the quota.")
+
+    check = "upload-request-comes-before-any-task"
+    server = with_defect(replace(reference, tools=["describe_file"]), Defect("full", "", before=refuse))
+    assert named(await check_server(server, [MERGED], only=[check]), Outcome.COULD_NOT_TEST).keys() == {check}
+
+
+@pytest.mark.parametrize(
+    ("check", "defect", "shows_the_listing"),
+    [
+        ("altered-state-is-refused", "marks-by-reference", False),
+        ("altered-state-is-refused", "repairs-state", True),
+        ("markers-are-well-formed", "marks-by-reference", True),
+    ],
+    ids=["a pass", "a failure", "a pass that is about the listing"],
+)
+async def test_discovery_is_shown_only_where_it_may_matter(reference, check, defect, shows_the_listing):
+    findings = await check_server(with_defect(reference, DEFECTS[defect]), [MERGED], only=[check])
+    [result] = findings.results
+    assert any("tools/list" in exchange.request for exchange in result.exchanges) is shows_the_listing
 
 
 @pytest.mark.parametrize("junk", [None, -7, "x", [None], {"a": []}], ids=repr)
