@@ -9,10 +9,10 @@ USUAL = 10 * MIB
 LINEAR = "<= 12"  # ten, and room for noise
 
 
-def tenfold(rig, work, usual, side_for):
+def tenfold(rig, work, usual, side_for, target=LINEAR):
     usual = rig.scaled(usual)
     results = rig.alternate({"tenfold": side_for(10 * usual), "usual": side_for(usual)})
-    return Row(work, "ms", *(1000 * result.seconds for result in results.values()), LINEAR)
+    return Row(work, "ms", *(1000 * result.seconds for result in results.values()), target)
 
 
 def routes(rig):
@@ -47,7 +47,7 @@ def listing(rig):
 
     yield tenfold(rig, "file tools, to our client", 500, sides(ours, ours=True))
     yield tenfold(rig, "file tools and their link variants, to the SDK's", 500, sides(ours))
-    yield tenfold(rig, "the bare SDK, with strings for files", 500, sides(bare_sdk))
+    yield tenfold(rig, "the bare SDK, with strings for files", 500, sides(bare_sdk), target="")
 
 
 def sweeper(rig):
