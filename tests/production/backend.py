@@ -53,7 +53,8 @@ class Backend:
                 self.drafts[draft := secrets.token_hex(4)] = (await request.json())["to"]
                 return {"id": draft}
             case "POST", ["drafts", draft, "send"]:
-                self.sent.append((self.drafts.pop(draft), sorted(self._take(f"/drafts/{draft}/"))))
+                del self.drafts[draft]
+                self.sent.append(((await request.json())["to"], sorted(self._take(f"/drafts/{draft}/"))))
                 return {"id": len(self.sent)}
             case "DELETE", ["drafts", draft]:
                 del self.drafts[draft]

@@ -303,6 +303,18 @@ def test_a_message_gathers_its_attachments_in_one_draft_and_is_sent_once(from_ma
     assert backend.count("DELETE") == 1
 
 
+def test_attachments_that_were_uploaded_for_different_messages_do_not_mix(from_manual, backend):
+    endpoint, handles = from_manual("mail"), []
+    for recipient in ("one", "other"):
+        asked = endpoint.call("send_message_by_link", {"to": recipient, "attachments": ["upload"]}, {})
+        (link,) = asked["result"]["structuredContent"]["uploads"]
+        assert endpoint.put(link, b"abc").is_success
+        handles.append(link["handle"])
+    response = endpoint.call("send_message_by_link", {"to": "one", "attachments": handles}, {})
+    assert "uploaded for different calls" in refusal_of(response)
+    assert backend.sent == []
+
+
 def test_a_message_that_cannot_be_sent_leaves_no_draft(from_manual, backend):
     endpoint = from_manual("mail")
     assert refusal_of(endpoint.call("send_message", {"to": 5, "attachments": [announced(b"abc")]}))

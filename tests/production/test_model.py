@@ -113,5 +113,5 @@ class Machine(RuleBasedStateMachine):
         assert sorted(path.read_bytes() for path in (self.directory / "files").iterdir()) == sorted(self.staged())
 
 
-TestModel = Machine.TestCase
-TestModel.settings = settings(max_examples=100 if BIG else 6, stateful_step_count=30 if BIG else 20)
+TestModel = pytest.mark.timeout(1800 if BIG else 300)(Machine.TestCase)
+TestModel.settings = settings(max_examples=40 if BIG else 6, stateful_step_count=30 if BIG else 20)

@@ -68,7 +68,7 @@ def test_a_bad_url_is_refused_without_its_password(redis_server, url, words):
     ("options", "words"),
     [
         (["--maxmemory", "100mb", "--maxmemory-policy", "volatile-lru"], "noeviction"),
-        (["--cluster-enabled", "yes"], "cluster"),
+        (["--cluster-enabled", "yes", "--cluster-port", free_port()], "cluster"),
     ],
 )
 def test_a_redis_that_could_forget_a_record_is_refused(tmp_path, options, words):
