@@ -89,6 +89,7 @@ async def checked(
     A thread hop for each piece that a server hands over would cost more than the work itself.
     """
     hasher = hashlib.sha256() if declared.digest else None
+    hashing: asyncio.Future[None] | None = None
     batch: list[bytes] = []
     size = passed = 0
     async for piece in pieces:
@@ -96,13 +97,15 @@ async def checked(
             raise too_large(ceiling, size + len(piece))
         if piece and size - passed >= batch_size():
             chunk, batch, passed = b"".join(batch), [], size
-            hashing = hasher and in_thread(hasher.update, chunk)
-            yield chunk
             if hashing:
                 await hashing
+            hashing = hasher and in_thread(hasher.update, chunk)  # runs while the next batch arrives
+            yield chunk
         size += len(piece)
         batch.append(piece)
     chunk = b"".join(batch)
+    if hashing:
+        await hashing
     if hasher:
         await in_thread(hasher.update, chunk)
     declared.check_bytes(size, to_base64url(hasher.digest()) if hasher else None)
