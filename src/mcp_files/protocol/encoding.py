@@ -1,21 +1,22 @@
 """Bytes as text: base64 for inline files, base64url for digests and tokens, and `data:` URIs."""
 
 import base64
-import binascii
 import re
 from urllib.parse import quote, unquote, unquote_to_bytes
+
+import pybase64  # for inline files, on which the standard library is twenty times slower
 
 from mcp_files.protocol.errors import Reason, Refusal
 
 
 def to_base64(data: bytes) -> str:
-    return base64.b64encode(data).decode("ascii")
+    return pybase64.b64encode_as_string(data)
 
 
 def from_base64(text: str) -> bytes:
     """Standard alphabet, padded, unwrapped. A lenient decoder would turn a typo into other bytes."""
     try:
-        return binascii.a2b_base64(text, strict_mode=True)
+        return pybase64.b64decode(text, validate=True)
     except ValueError:
         raise Refusal(Reason.INVALID_FILE, "the data is not standard, padded base64 (RFC 4648, section 4)") from None
 
