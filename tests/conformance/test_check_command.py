@@ -63,6 +63,7 @@ async def test_a_server_with_credentials_from_a_file_and_the_environment(tmp_pat
 
 OWN_SERVER = """
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp_files import File, Files
 
 server = MCPServer("mailer")
@@ -70,6 +71,8 @@ Files(server)
 
 @server.tool()
 def send_mail(to: str, attachment: File) -> str:
+    if "@" not in to:
+        raise ToolError("not an address")
     open("sent", "a").write(to)
     return "Sent."
 
@@ -85,6 +88,8 @@ def test_a_real_tool_runs_only_once_it_is_named(tmp_path, monkeypatch):
     unnamed = check("server", *command)
     assert "mcp-files check server --tool send_mail -- " in unnamed.stdout
     assert not (tmp_path / "sent").exists()
+    refused = check("server", "--tool", "send_mail", *command)
+    assert (refused.exit_code, "no call of send_mail succeeded" in refused.stderr) == (2, True)
     named = check("server", "--tool", "send_mail", "--arg", "to=me@example.invalid", *command)
     assert named.exit_code == 0, named.stdout
     assert "me@example.invalid" in (tmp_path / "sent").read_text()

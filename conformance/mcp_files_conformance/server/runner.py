@@ -6,9 +6,10 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ..judge import Proof, judge
-from ..model import CannotRun, Case, Check, Result
+from ..model import CannotRun, Case, Check, Outcome, Result
 from ..registry import all_cases, is_selected
 from .detect import Survey, survey
+from .expectations import is_refusal
 from .proxy import DEFECTS, with_defect
 from .setup import Setup
 from .subject import CASES_AT_ONCE, Server
@@ -22,6 +23,8 @@ class Findings:
     results: list[Result]
     candidates: list[str]
     """The file tools that `--tool` could name, if no tool could be called."""
+    unwilling: list[str]
+    """The named tools that refused calls and completed none, which left their checks untested."""
 
 
 def server_cases(groups: Collection[str], only: Collection[str] = ()) -> list[Case]:
@@ -63,7 +66,14 @@ async def check_server(
         cases = server_cases([*(dialects or found.dialects), *hosts], only)
         results = await run_cases(server, cases, on_result)
         candidates = [] if server.permitted(found.tools) else [tool.name for tool in found.tools if tool.files]
-        return Findings(found, results, candidates)
+        untested = any(result.outcome is Outcome.COULD_NOT_TEST for result in results)
+        unwilling = [name for name in server.setup.tools if untested and _only_refused(server, name)]
+        return Findings(found, results, candidates, unwilling)
+
+
+def _only_refused(server: Server, tool: str) -> bool:
+    replies = [heard.reply for heard in server.run.heard if heard.request["params"].get("name") == tool]
+    return any(map(is_refusal, replies)) and not any(reply.succeeded for reply in replies)
 
 
 async def prove(setup: Setup, baselines: Sequence[Result]) -> list[Proof]:

@@ -126,6 +126,9 @@ def server(subject: tuple[str, ...], hosts: tuple[str, ...], **options: Any) -> 
         for name in findings.candidates[:20]:
             words = ["mcp-files", "check", "server", "--tool", name, *setup.shown]
             click.echo(f"  {one_line(shlex.join(words))}")
+    if findings.unwilling and status == 0:  # a green job would say that the tool's transfers had been checked
+        names = one_line(", ".join(findings.unwilling))
+        raise NothingRan(f"no call of {names} succeeded, so its transfers went unchecked; see --arg and --sample")
     sys.exit(status)
 
 
