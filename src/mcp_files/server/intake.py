@@ -99,7 +99,7 @@ async def checked(
             chunk, batch, passed = b"".join(batch), [], size
             if hashing:
                 await hashing
-            hashing = hasher and in_thread(hasher.update, chunk)  # runs while the next batch arrives
+            hashing = in_thread(hasher.update, chunk) if hasher else None  # runs while the next batch arrives
             yield chunk
         size += len(piece)
         batch.append(piece)
