@@ -3,7 +3,7 @@
 import operator
 import sys
 import sysconfig
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tests.benchmarks import jobs
@@ -123,8 +123,8 @@ def s3(rig):
 
 def no_file(rig):
     """Calls with no file, one after another, against the SDK without this library."""
-    load = {"calls": rig.scaled(CALLS)}
-    results = rig.alternate(
+    load = {"calls": rig.scaled(CALLS // 4)}
+    results = replace(rig, rounds=4 * rig.rounds).alternate(  # many short rounds, because the difference is small
         {
             "server": Side(Server(ours), jobs.plain_calls, load),
             "bare": Side(Server(bare_sdk), jobs.plain_calls, load),
