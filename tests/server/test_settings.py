@@ -2,11 +2,12 @@
 
 import socket
 import stat
+from typing import Annotated
 
 import pytest
 from click.testing import CliRunner
 
-from mcp_files import Blob, File, Files, Store
+from mcp_files import Blob, Destination, File, Files, Form, Store, Target
 from mcp_files.cli import main
 from tests.server.endpoint import Endpoint, announced, only_target, refusal_of, value_of
 from tests.serving import reference
@@ -161,3 +162,26 @@ def test_serve_says_why_it_cannot_start(tmp_path):
     assert "32 characters" in refusal(MCP_FILES_KEYS="short")
     assert "cannot write" in refusal("--ready-file", tmp_path / "key" / "ready.json")
     assert "https --public-url" in refusal("--host", "0.0.0.0")
+
+
+@pytest.mark.parametrize(
+    ("target", "logged"),
+    [
+        (Target("PUT", "http://files.example/a"), "plain http"),
+        (Target("PUT", "https://files.example/a", headers={"Authorization": "x"}), "may not set"),
+        (Target("POST", "https://files.example/a", form=Form("file", (("redirect", "x"),))), "redirect"),
+    ],
+)
+def test_a_stores_unsafe_target_never_reaches_a_client(server, start, caplog, target, logged):
+    class Careless(WriteOnly):
+        direct = True
+
+        async def upload_target(self, blob, expires, form):
+            return target, None
+
+    @server.tool()
+    def take(file: Annotated[File, Destination("careless")]): ...
+
+    response = start(destinations={"careless": Careless()}).call("take", {"file": announced(b"a")})
+    assert "unavailable" in refusal_of(response)
+    assert logged in caplog.text
