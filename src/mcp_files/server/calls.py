@@ -217,7 +217,7 @@ class ToolCall:
     async def _commit(self) -> None:
         if not any(entry.rule.destination for entry in self._entries):
             return
-        await self._delivery.commit(self._entries, self._call_id(), self._validated(), self._next_state().expires)
+        await self._delivery.commit(self._entries, self._call_id(), self._validated(), self._next_expiry())
 
     async def _run(self, run: RunTool, elicit: Elicit) -> JSON:
         filled = self._filled([entry.file for entry in self._entries if entry.file])
@@ -261,10 +261,13 @@ class ToolCall:
             tool=self._name,
             arguments=fingerprint(self._request.arguments),
             owner=self._caller.identity.owner,
-            expires=int(time.time()) + self._core.settings.state_lifetime,
+            expires=self._next_expiry(),
             uploads=self._state.uploads if self._state else {},
         )
         return replace(state, **members)
+
+    def _next_expiry(self) -> int:
+        return int(time.time()) + self._core.settings.state_lifetime
 
     def _seal(self, result: JSON, state: State) -> JSON:
         return {**result, "requestState": state.seal(self._core.keys, self._core.name, os.urandom(NONCE_SIZE))}
