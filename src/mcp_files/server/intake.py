@@ -2,10 +2,11 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import replace
 
 from starlette.requests import Request
+from starlette.types import Message
 
 from mcp_files.protocol import media
 from mcp_files.protocol.encoding import to_base64url
@@ -15,6 +16,8 @@ from mcp_files.protocol.multipart import MAX_OVERHEAD, FormReader
 from mcp_files.protocol.tokens import Grant
 from mcp_files.storage.threads import in_thread
 
+STALL_SLACK = 0.05  # seconds; setting the timer anew for each piece would slow an upload by a tenth
+
 
 class Body:
     """The file within a request: the whole of a PUT, or one part of a POST."""
@@ -23,6 +26,8 @@ class Body:
         self._request = request
         self._grant = grant
         self._stall_timeout = stall_timeout
+        self.size = 0
+        """Of the file, so far."""
         self.exhausted = False
         self._form: FormReader | None = None
 
@@ -58,57 +63,57 @@ class Body:
             info = FileInfo(name, _likeliest_type(mime_type or "", name, accept))
         return replace(info, mime_type=media.judge(accept, info.mime_type, head[: media.HEAD_SIZE]))
 
-    async def pieces(self) -> AsyncIterator[bytes]:
-        while not self.exhausted:
-            data = await self.receive()
-            for piece in self._form.feed(data) if self._form else (data,):
-                yield piece
-        if self._form:
-            self._form.finish()
-
-    async def receive(self) -> bytes:
+    async def read(self, wanted: int) -> list[bytes]:
+        """The file's next pieces, none empty, until they hold that many bytes or the body ends."""
+        pieces: list[bytes] = []
+        goal, clock = self.size + wanted, asyncio.get_running_loop().time
         try:
-            async with asyncio.timeout(self._stall_timeout):
-                message = await self._request.receive()
+            async with asyncio.timeout(None) as stall:
+                while self.size < goal and not self.exhausted:
+                    if (due := clock() + self._stall_timeout) > (stall.when() or 0):
+                        stall.reschedule(due + STALL_SLACK)
+                    pieces += self._unwrap(await self._request.receive())
         except TimeoutError:
             self.exhausted = True
             problem = f"no bytes came for {self._stall_timeout:g} seconds, the limit (stall_timeout)"
             raise Refusal(Reason.STALLED, problem) from None
+        return pieces
+
+    def _unwrap(self, message: Message) -> Iterator[bytes]:
         self.exhausted = not message.get("more_body")
         if message["type"] == "http.disconnect":
             raise Refusal(Reason.INVALID_BODY, "the connection closed before the whole file had arrived")
-        data: bytes = message.get("body", b"")
-        return data
+        data = message.get("body", b"")
+        for piece in filter(None, self._form.feed(data) if self._form else (data,)):
+            self.size += len(piece)
+            if self.size > self._grant.ceiling:
+                raise too_large(self._grant.ceiling, self.size)
+            yield piece
+        if self._form and self.exhausted:
+            self._form.finish()
 
 
-async def checked(
-    pieces: AsyncIterator[bytes], declared: FileInfo, ceiling: int, batch_size: Callable[[], int]
-) -> AsyncIterator[bytes]:
-    """Batches of the pieces, at least one. The last is held back until the size and digest have checked out.
+async def checked(body: Body, declared: FileInfo, batch_size: Callable[[], int]) -> AsyncIterator[bytes]:
+    """Batches of the file's bytes, at least one. The last is held back until the size and digest have checked out.
 
     A thread hop for each piece that a server hands over would cost more than the work itself.
     """
     hasher = hashlib.sha256() if declared.digest else None
     hashing: asyncio.Future[None] | None = None
-    batch: list[bytes] = []
-    size = passed = 0
-    async for piece in pieces:
-        if size + len(piece) > ceiling:  # first, or the batch before it might be the whole of the declared size
-            raise too_large(ceiling, size + len(piece))
-        if piece and size - passed >= batch_size():
-            chunk, batch, passed = b"".join(batch), [], size
-            if hashing:
-                await hashing
-            hashing = in_thread(hasher.update, chunk) if hasher else None  # runs while the next batch arrives
-            yield chunk
-        size += len(piece)
-        batch.append(piece)
+    batch = await body.read(batch_size())
+    while following := await body.read(1):
+        chunk, batch = b"".join(batch), following
+        if hashing:
+            await hashing
+        hashing = in_thread(hasher.update, chunk) if hasher else None  # runs while the next batch arrives
+        yield chunk
+        batch += await body.read(batch_size() - sum(map(len, batch)))
     chunk = b"".join(batch)
     if hashing:
         await hashing
     if hasher:
         await in_thread(hasher.update, chunk)
-    declared.check_bytes(size, to_base64url(hasher.digest()) if hasher else None)
+    declared.check_bytes(body.size, to_base64url(hasher.digest()) if hasher else None)
     yield chunk
 
 

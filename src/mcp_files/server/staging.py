@@ -34,6 +34,7 @@ logger = logging.getLogger("mcp_files")
 
 CLOCK_SKEW = 600  # records outlive their tokens by this much, in case replicas' clocks differ
 GROWTH = 64 * 1024**2  # how far ahead an upload of unknown length reserves
+SMALL_FILE = 1024**2
 MAX_LEASE = 30  # how long a dead process's transfer can stand in the way of another
 SWEEP_BATCH = 100  # discarded at once, which for a destination is as many connections
 CONTAINER = "container:"
@@ -115,14 +116,17 @@ class Staging:
             return size
 
         feed, store = _Feed(chunks, room, make_room), self.store_for(grant.destination)
-        await self._hold(blob, grant.owner, room, lease)
+        # A lease only lets the sweeper free a crash's leavings early. For a small file that is not worth a write.
+        leased = grant.ceiling > SMALL_FILE or grant.destination is not None
+        await self._hold(blob, grant.owner, room, lease if leased else grant.keep_until - time.time())
         try:
             with _renewing(lambda: self.ledger.extend(blob.key, lease), self._lease):
                 receipt = await store.stage(blob, feed.chunks())
             blob = replace(blob, info=replace(info, size=feed.size), receipt=receipt)
             if not feed.ended:
                 raise RuntimeError("the store's `stage` returned before it had read the whole file")
-            await self._prolong(blob, grant.keep_until - time.time())
+            if leased or time.time() >= grant.keep_until:
+                await self._prolong(blob, grant.keep_until - time.time())
             if feed.size != feed.room or receipt is not None:
                 await self._hold(blob, grant.owner, feed.size, lease)
         except Exception:
@@ -320,15 +324,15 @@ class _Feed:
 def _renewing(renew: Callable[[], Awaitable[object]], lease: float, first: float | None = None) -> Iterator[None]:
     """Keep a lease alive for as long as this process is."""
 
-    async def keep_alive() -> None:
-        await asyncio.sleep(first or lease / 4)
-        await _every(lease / 4, renew)
+    def start() -> None:
+        nonlocal renewal
+        renewal = asyncio.create_task(_every(lease / 4, renew))
 
-    task = asyncio.create_task(keep_alive())
+    renewal: asyncio.Handle | asyncio.Task[None] = asyncio.get_running_loop().call_later(first or lease / 4, start)
     try:
         yield
     finally:
-        task.cancel()
+        renewal.cancel()
 
 
 async def _every(seconds: float, step: Callable[[], Awaitable[object]]) -> None:

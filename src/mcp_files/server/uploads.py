@@ -18,6 +18,7 @@ from mcp_files.storage.threads import read_chunks
 
 BATCH_BUDGET = 8 * MIB  # shared by the uploads in flight
 MIN_BATCH = 64 * 1024
+MAX_BATCH = 2 * MIB
 MAX_PASSING_BATCH = 256 * 1024  # on its way to a destination, each batch is in several buffers at once
 
 
@@ -115,10 +116,10 @@ class Uploads:
 
     def _chunks(self, grant: Grant, body: Body) -> AsyncIterator[bytes]:
         body.check_headers()
-        return checked(body.pieces(), grant.info, grant.ceiling, partial(self._batch_size, grant))
+        return checked(body, grant.info, partial(self._batch_size, grant))
 
     def _batch_size(self, grant: Grant) -> int:
-        largest = MAX_PASSING_BATCH if grant.destination else MIB
+        largest = MAX_PASSING_BATCH if grant.destination else MAX_BATCH
         return min(largest, max(MIN_BATCH, BATCH_BUDGET // self._in_flight))
 
 

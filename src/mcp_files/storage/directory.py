@@ -32,13 +32,14 @@ class DirectoryStore(Store):
         writer = _Writer(self.path(blob), self._durable)
         writing = None
         try:
+            first = await anext(chunks, b"")  # if that is all, one hop to a thread does everything
             async for chunk in chunks:
                 if writing:
                     await asyncio.shield(writing)
-                writing = in_thread(writer.write, chunk)  # runs while the next chunk arrives
+                writing, first = in_thread(writer.write, first + chunk), b""  # runs while the next chunk arrives
             if writing:
                 await asyncio.shield(writing)
-            writing = in_thread(writer.finish)
+            writing = in_thread(writer.finish, first)
             await asyncio.shield(writing)
         except BaseException:
             if writing:  # or it might make the file after it was discarded
@@ -81,7 +82,8 @@ class _Writer:
             self._await_sync()
             self._unsynced, self._syncing = 0, _syncers.submit(os.fsync, self._file.fileno())
 
-    def finish(self) -> None:
+    def finish(self, rest: bytes) -> None:
+        self._file.write(rest)
         self._file.flush()
         if self._durable:
             self._await_sync()

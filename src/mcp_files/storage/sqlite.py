@@ -1,6 +1,7 @@
 """The default ledger: one SQLite file, which the workers of one machine can share.
 
 Writes that wait at the same time share one transaction, and so one sync. None is answered before its commit.
+Reads run on the event loop: under WAL they wait for no writer, and each costs less than a hop to a thread.
 """
 
 import asyncio
@@ -70,7 +71,7 @@ class SqliteLedger(Ledger):
             db.executescript(SCHEMA)
 
     async def get(self, key: str) -> str | None:
-        rows = await self._select("SELECT value FROM records WHERE key = ? AND until > ?", key, time.time())
+        rows = self._select("SELECT value FROM records WHERE key = ? AND until > ?", key, time.time())
         return rows[0][0] if rows else None
 
     async def put(self, key: str, value: str, seconds: float) -> None:
@@ -85,7 +86,7 @@ class SqliteLedger(Ledger):
     async def hold(self, key: str, owner: str, size: int, note: str, seconds: float, quota: Quota) -> bool:
         def hold() -> bool:
             (held,) = self._db.execute("SELECT size FROM holds WHERE key = ?", (key,)).fetchone() or (0,)
-            if size > held and not quota.allows(*(used + size - held for used in self._usage(owner))):
+            if size > held and not quota.allows(*(used + size - held for used in _usage(self._db, owner))):
                 return False
             statement = """INSERT INTO holds VALUES (?, ?, ?, ?, ?, 0)
                 ON CONFLICT (key) DO UPDATE SET size = excluded.size, note = excluded.note"""
@@ -99,7 +100,7 @@ class SqliteLedger(Ledger):
         return bool(await self._change(statement, time.time() + seconds, key))
 
     async def usage(self, owner: str) -> tuple[int, int]:
-        return await self._read(lambda: self._usage(owner))
+        return _usage(self._reader, owner)
 
     async def due(self, limit: int, seconds: float) -> dict[str, str]:
         now = time.time()
@@ -109,7 +110,7 @@ class SqliteLedger(Ledger):
             await self._change("DELETE FROM records WHERE until <= ?", now)
             return dict(await self._change(statement, now + seconds, now, limit))
         except DiskFull:  # nothing can be marked, and only discarding will make room
-            return dict(await self._select("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", now, limit))
+            return dict(self._select("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", now, limit))
 
     async def release(self, *keys: str) -> None:
         await self._change(f"DELETE FROM holds WHERE key IN ({','.join('?' * len(keys))})", *keys)
@@ -119,23 +120,20 @@ class SqliteLedger(Ledger):
         """Opened on first use, because a connection must not cross a fork."""
         return self._connect()
 
+    @cached_property
+    def _reader(self) -> sqlite3.Connection:
+        return self._connect()
+
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
         db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         return db
 
-    def _usage(self, owner: str) -> tuple[int, int]:
-        sizes = dict(self._db.execute("SELECT owner, size FROM usage WHERE owner IN (?, ?)", (EVERYONE, owner)))
-        return sizes.get(EVERYONE, 0), sizes.get(owner, 0)
-
-    async def _select(self, statement: str, *parameters: Any) -> list[Any]:
-        return await self._read(lambda: self._db.execute(statement, parameters).fetchall())
+    def _select(self, statement: str, *parameters: Any) -> list[Any]:
+        return self._reader.execute(statement, parameters).fetchall()
 
     async def _change(self, statement: str, *parameters: Any) -> list[Any]:
         return await self._write(lambda: self._db.execute(statement, parameters).fetchall())
-
-    async def _read(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     async def _write(self, work: Callable[[], T]) -> T:
         outcome: Future[T] = Future()
@@ -167,3 +165,8 @@ class SqliteLedger(Ledger):
         else:
             for (_, outcome), result in zip(writes, results, strict=True):
                 outcome.set_result(result)
+
+
+def _usage(db: sqlite3.Connection, owner: str) -> tuple[int, int]:
+    sizes = dict(db.execute("SELECT owner, size FROM usage WHERE owner IN (?, ?)", (EVERYONE, owner)))
+    return sizes.get(EVERYONE, 0), sizes.get(owner, 0)
