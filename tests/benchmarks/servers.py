@@ -51,9 +51,10 @@ def ours(origin, directory, *, tools=0, **settings):
     return server.streamable_http_app()
 
 
-def peer(origin, directory, *, durable=True, raw=False):
+def peer(origin, directory, *, durable=True, raw=False, sqlite=False):
     (directory / "files").mkdir()
-    return mcp_upload_server.create_app(origin, directory / "files", fsync=durable, raw_uploads=raw)
+    database = directory / "tickets.db" if sqlite else None
+    return mcp_upload_server.create_app(origin, directory / "files", fsync=durable, raw_uploads=raw, database=database)
 
 
 def bare_sdk(origin, directory, *, tools=0):

@@ -14,7 +14,7 @@ import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import InputRequiredResult
-from mcp_upload import Destination, MemoryStore, Registry, UploadGateway
+from mcp_upload import Destination, MemoryStore, Registry, SqliteStore, UploadGateway
 from mcp_upload.adapters.mcp import ask_for_upload, attach
 from mcp_upload.adapters.mcp_extension import UploadTicketExtension
 from mcp_upload.resolve import FileReferenceError, resolve_file
@@ -24,10 +24,14 @@ from mcp_upload.types import FileValue, UploadStatus
 MAX_SIZE = 5 * 1024**3
 
 
-def create_app(base_url, directory, *, fsync=True, raw_uploads=False):
-    """The ASGI app, with MCP at `/mcp`. Clients reach it at `base_url`, and uploads land in `directory`."""
+def create_app(base_url, directory, *, fsync=True, raw_uploads=False, database=None):
+    """The ASGI app, with MCP at `/mcp`. Clients reach it at `base_url`, and uploads land in `directory`.
+
+    Tickets are kept in memory, unless there is a `database` path.
+    """
     inbox = Destination(name="inbox", sink=filesystem(directory, fsync=fsync), max_size=MAX_SIZE)
-    gateway = UploadGateway(base_url=base_url, registry=Registry(inbox), store=MemoryStore(), raw_uploads=raw_uploads)
+    tickets = SqliteStore(database) if database else MemoryStore()
+    gateway = UploadGateway(base_url=base_url, registry=Registry(inbox), store=tickets, raw_uploads=raw_uploads)
     extension = UploadTicketExtension(gateway, destination=inbox.name)
     server = MCPServer("mcp-upload", version="1.1.2", extensions=[extension], log_level="WARNING")
     attach(server, gateway)

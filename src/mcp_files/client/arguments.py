@@ -15,7 +15,7 @@ from mcp_files.redaction import quotable
 
 MAX_INLINE_BYTES = 32 * 1024**2  # even where nothing else is on offer, since an inline file is whole in memory
 
-_SCALARS = (str, int, float, type(None))
+_SCALARS = {str, int, float, bool, type(None)}
 
 
 @dataclass(eq=False)
@@ -37,8 +37,21 @@ class Outgoing:
         return Failure(f"{quotable(self.slot.label)}{f' ({quotable(name)})' if name else ''}: {problem}")
 
 
+def is_plain(value: Any) -> bool:
+    """Whether it is JSON throughout, and so holds no file. Large arguments feel every step of this loop."""
+    kind = type(value)
+    if kind is not dict and kind is not list:
+        return kind in _SCALARS
+    for item in value.values() if kind is dict else value:  # noqa: SIM110
+        if type(item) not in _SCALARS and not is_plain(item):
+            return False
+    return True
+
+
 def normalized(value: Any) -> Any:
     """With lists for tuples, as in JSON, so that a file in one is found."""
+    if is_plain(value):
+        return value
     if isinstance(value, dict):
         return {name: normalized(item) for name, item in value.items()}
     return [normalized(item) for item in value] if isinstance(value, list | tuple) else value
@@ -47,7 +60,7 @@ def normalized(value: Any) -> Any:
 def local_files(value: Any, location: Location = ()) -> Iterator[Slot]:
     if isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if not isinstance(item, _SCALARS):
+            if not is_plain(item):
                 yield from local_files(item, (*location, step))
     elif is_file(value):
         yield Slot(location, value, {})

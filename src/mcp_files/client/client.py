@@ -23,7 +23,7 @@ from mcp_files.client.http import Http, default_ssl_context
 from mcp_files.client.peer import Peer
 from mcp_files.client.policy import Transfer, TransferPolicy
 from mcp_files.client.receiving import Receiver
-from mcp_files.client.results import ResourceResult, ToolResult
+from mcp_files.client.results import ResourceResult, ToolResult, recast
 from mcp_files.client.sending import Approve, Sender
 from mcp_files.client.sep2631 import Sep2631Flows
 from mcp_files.client.sources import Content, Upload
@@ -113,11 +113,11 @@ class Client(mcp.Client):
         """
         call = self._new_call()
         with ExitStack() as cleanup:
-            if arguments:
+            if arguments and not (handles is None and files_in.is_plain(arguments)):
                 arguments = await self._prepare(call, name, arguments, handles, cleanup)
             with during(call), _bare_transfer_errors():
                 plain = await super().call_tool(name, arguments, read_timeout_seconds, progress_callback, **options)
-        result = ToolResult.model_construct(plain.model_fields_set, **vars(plain))
+        result = recast(plain, ToolResult)
         if not result.is_error:
             await self._receiver.from_tool(result, call, self._peer.speaks_sep)
         return result
@@ -125,7 +125,7 @@ class Client(mcp.Client):
     async def read_resource(self, uri: str, **options: Any) -> ResourceResult:
         """Read a resource. The bytes of a file-backed one are in the result's `files`."""
         plain = await super().read_resource(uri, **options)
-        result = ResourceResult.model_construct(plain.model_fields_set, **vars(plain))
+        result = recast(plain, ResourceResult)
         await self._receiver.from_resource(result)
         return result
 

@@ -10,17 +10,16 @@ class TransferError(Exception):
 class ToolNotRun(TransferError):
     """The call stopped before the tool could run, so it is safe to make again. Some bytes may have been stored."""
 
-    def __init__(self, problem: str) -> None:
-        super().__init__(f"{problem.rstrip('.')}. The tool did not run.")
+    def __str__(self) -> str:
+        return f"{super().__str__().rstrip('.')}. The tool did not run."
 
 
 class OutcomeUnknown(TransferError):
     """The server may have run the tool. A new call needs the user's approval."""
 
-    def __init__(self, problem: str) -> None:
-        super().__init__(
-            f"{problem.rstrip('.')}. The outcome is unknown, so check whether the tool ran before you call it again."
-        )
+    def __str__(self) -> str:
+        advice = "check whether the tool ran before you call it again"
+        return f"{super().__str__().rstrip('.')}. The outcome is unknown, so {advice}."
 
 
 class DownloadFailed(TransferError):

@@ -26,11 +26,10 @@ class Receiver:
 
     async def from_tool(self, result: ToolResult, call: Call, speaks_sep: bool) -> None:
         def offered() -> Iterator[OfferedFile]:
-            if speaks_sep:
+            if speaks_sep and (listed := sep2631.read_downloads(call.result)):
                 # Structured content that names a file just sent is a receipt; only a `file` block offers that back.
                 blocks = sep2631.read_downloads({"content": call.result.get("content")})
                 receipts = set(call.uris) - {item.uri for item in blocks}
-                listed = sep2631.read_downloads(call.result)
                 yield from (self.by_uri(item) for item in listed if item.uri not in receipts)
             for draft in call.drafts:
                 for item in draft.read_downloads(call.result):

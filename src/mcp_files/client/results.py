@@ -5,9 +5,9 @@ import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from mcp_types import CallToolResult, ReadResourceResult
+from mcp_types import CallToolResult, ReadResourceResult, Result
 from pydantic import PrivateAttr
 
 from mcp_files.client.errors import DownloadFailed, Failure
@@ -19,6 +19,7 @@ from mcp_files.redaction import quotable
 
 FILE_KEY = "mcp-files/file"
 
+R = TypeVar("R", bound=Result)
 Fetch = Callable[[Path, int], Awaitable[Path]]
 
 _FILE_VALUE = ("uri", "name", "mimeType", "size", "digest")
@@ -62,6 +63,11 @@ class ResourceResult(ReadResourceResult):
     def files(self) -> Sequence[OfferedFile]:
         """The bytes of file-backed contents. No dump of the result includes them."""
         return self._files
+
+
+def recast(result: Result, kind: type[R]) -> R:
+    """The SDK's result as our subclass of it. Validating is quicker than `model_construct`, which runs in Python."""
+    return kind.model_validate({name: getattr(result, name) for name in result.model_fields_set})
 
 
 def plain_tool_result(result: JSON) -> JSON:

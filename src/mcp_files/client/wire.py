@@ -19,6 +19,7 @@ from mcp_files.client.peer import Peer
 from mcp_files.client.results import plain_resource_result, plain_tool_result
 from mcp_files.protocol.dialects.sep2631 import AUTHORIZE_UPLOAD
 from mcp_files.protocol.errors import JSON
+from mcp_files.protocol.targets import Vantage
 
 # The SDK sends each request in its caller's context, which is how the middleware and the transport find the call.
 _call: ContextVar[Call | None] = ContextVar("call", default=None)
@@ -93,7 +94,7 @@ async def http_transport(
         is_mcp = request.method == "POST" and "text/event-stream" in request.headers.get("accept", "")  # not OAuth
         if is_mcp and response.is_success and (call := _call.get()):
             canonical = http.auth.context.get_resource_url() if isinstance(http.auth, OAuthClientProvider) else None
-            call.vantage = replace(call.vantage, address=str(request.url), canonical=canonical)
+            call.vantage = Vantage(str(request.url), canonical, call.vantage.allow)
             call.authorization = request.headers.get("authorization")
 
     async with open_http() as http:

@@ -1,6 +1,7 @@
 """Which addresses a client may connect to on a server's word."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 # From the IANA special-purpose registries, with multicast. Python's `is_global` changes between patch releases.
@@ -29,6 +30,7 @@ def is_global(address: str) -> bool:
     return any(ip in block for block in GLOBAL_WITHIN) or not any(ip in block for block in NOT_GLOBAL)
 
 
+@lru_cache(256)  # a client asks about the same host several times for each file
 def is_loopback(host: str) -> bool:
     """Whether a URL's host names this machine, without asking a resolver."""
     try:

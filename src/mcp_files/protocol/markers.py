@@ -93,9 +93,9 @@ def all_marked(schema: Any) -> Iterator[JSON]:
 
 def rewrite_markers(schema: Any, rewrite: Callable[[JSON], JSON]) -> Any:
     """A copy of the schema in which each marked part is replaced."""
-    if is_marked(schema):
-        return rewrite(schema)
     if isinstance(schema, dict):
+        if is_marked(schema):
+            return rewrite(schema)
         return {keyword: rewrite_markers(child, rewrite) for keyword, child in schema.items()}
     if isinstance(schema, list):
         return [rewrite_markers(child, rewrite) for child in schema]

@@ -89,7 +89,7 @@ def essence(mime_type: str) -> str:
 
 def type_of(name: str | None) -> str:
     """The usual media type of a file so named."""
-    return _TYPES.types_map[True].get(PurePosixPath(name or "").suffix.lower(), UNKNOWN_TYPE)
+    return _TYPES.types_map[True].get(PurePosixPath(name).suffix.lower(), UNKNOWN_TYPE) if name else UNKNOWN_TYPE
 
 
 def extension_of(mime_type: str) -> str:

@@ -10,6 +10,7 @@ import hmac
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
@@ -96,9 +97,8 @@ class Grant:
 
     def pack(self) -> list[Any]:
         """The fields in order, less the trailing defaults: people and models copy links, so short is kind."""
-        members = fields(self)
-        values = [getattr(self, member.name) for member in members]
-        while values[-1] == members[len(values) - 1].default:
+        values = list(_values_of(self))
+        while values[-1] == _FIELDS[len(values) - 1].default:
             values.pop()
         return values
 
@@ -106,6 +106,10 @@ class Grant:
     def unpack(cls, values: list[Any]) -> "Grant":
         members: list[Any] = [tuple(value) if isinstance(value, list) else value for value in values]
         return cls(*members)
+
+
+_FIELDS = fields(Grant)
+_values_of = attrgetter(*(member.name for member in _FIELDS))
 
 
 def owner_id(principal: str | None) -> str:

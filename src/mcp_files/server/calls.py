@@ -255,16 +255,15 @@ class ToolCall:
         return self._seal(question, state)
 
     def _next_state(self, **members: Any) -> State:
-        state = State(
+        defaults = {"expires": self._next_expiry(), "uploads": self._state.uploads if self._state else {}}
+        return State(
             id=new_id(),
             call=self._call_id(),
             tool=self._name,
             arguments=fingerprint(self._request.arguments),
             owner=self._caller.identity.owner,
-            expires=self._next_expiry(),
-            uploads=self._state.uploads if self._state else {},
+            **(defaults | members),
         )
-        return replace(state, **members)
 
     def _next_expiry(self) -> int:
         return int(time.time()) + self._core.settings.state_lifetime

@@ -54,24 +54,25 @@ class Issuer:
         if store.direct and caller.request is None:
             limit = min(store.max_direct_size, self._settings.max_file_size)
             raise Refusal(Reason.MODE_NOT_ALLOWED, f"on stdio an upload must declare its size, {limit} bytes at most")
-        target = self._target(caller, dialect, UPLOAD, replace(grant, form=form))
-        return replace(target, method="POST", form=Form(FILE_FIELD)) if form else replace(target, method="PUT")
+        return self._target(caller, dialect, "POST" if form else "PUT", grant)
 
     async def download_target(self, caller: Caller, dialect: Dialect, grant: Grant, blob: Blob | None) -> Target:
         if blob and self._staging.store.direct:
             return _vetted(await self._staging.store.download_target(blob, grant.expires), caller, dialect)
         if dialect is LINK:
             return Target("GET", self.link(caller, DOWNLOAD, grant), expires=grant.expires)
-        return self._target(caller, dialect, DOWNLOAD, grant)
+        return self._target(caller, dialect, "GET", grant)
 
     def link(self, caller: Caller, purpose: str, grant: Grant) -> str:
         """A browser sends no headers, so here the token has to be in the URL."""
         return f"{self._address(caller)}/{SEGMENT}/{self._keys.sign(purpose, grant.pack())}"
 
-    def _target(self, caller: Caller, dialect: Dialect, purpose: str, grant: Grant) -> Target:
+    def _target(self, caller: Caller, dialect: Dialect, method: str, grant: Grant) -> Target:
         include = self._settings.credentials == "include" and isinstance(dialect, Draft)
-        headers = {TOKEN_HEADER: self._keys.sign(purpose, replace(grant, include=include).pack())}
-        target = Target("GET", path=f"/{SEGMENT}/{grant.id}", headers=headers, include=include, expires=grant.expires)
+        form = Form(FILE_FIELD) if method == "POST" else None
+        grant = replace(grant, form=form is not None, include=include)
+        headers = {TOKEN_HEADER: self._keys.sign(DOWNLOAD if method == "GET" else UPLOAD, grant.pack())}
+        target = Target(method, None, f"/{SEGMENT}/{grant.id}", headers, form, include, grant.expires)
         style = self._settings.target
         has_https_url = (self._settings.public_url or "").startswith("https:")
         if dialect.needs_url or caller.request is None or style == "url" or (style == "auto" and has_https_url):

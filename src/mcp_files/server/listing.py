@@ -1,13 +1,14 @@
 """What the server says about itself: its settings in `server/discover`, and file tools in each client's own shape."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 from mcp_files.protocol.dialects import LINK, link
 from mcp_files.protocol.dialects.base import Dialect, Support
 from mcp_files.protocol.dialects.draft import EXTENSION
 from mcp_files.protocol.dialects.sep2631 import FILE_VALUE_SCHEMA
 from mcp_files.protocol.errors import JSON
-from mcp_files.protocol.files import present
+from mcp_files.protocol.files import Rule, present
 from mcp_files.protocol.markers import MARKER, rewrite_markers
 from mcp_files.server.context import Caller, Tool
 from mcp_files.server.core import Core
@@ -25,6 +26,7 @@ def advertise(core: Core, caller: Caller, result: JSON) -> JSON:
 def list_tools(core: Core, caller: Caller, result: JSON, find: Callable[[str], Tool | None]) -> JSON:
     dialect = core.served.for_listing(caller.peer)
     with_links = core.served.lists_links(caller.peer) and caller.request is not None
+    limited = cache(partial(core.limited, caller=caller))  # most parameters have one of a few rules
     tools, varies = [], False
     for listed in result["tools"]:
         tool = find(listed["name"])
@@ -33,19 +35,19 @@ def list_tools(core: Core, caller: Caller, result: JSON, find: Callable[[str], T
             continue
         varies = True
         if dialect or not tool.takes_files:
-            tools.append(_shown_in(dialect or LINK, core, caller, listed))
+            tools.append(_shown_in(dialect or LINK, limited, listed))
         usable = core.settings.upload or not tool.takes_files
         if with_links and usable and find(tool.name + link.SUFFIX) is None:
-            tools.append(_link_variant(_shown_in(LINK, core, caller, listed), tool))
+            tools.append(_link_variant(_shown_in(LINK, limited, listed), tool))
     # The list depends on what the request declared, so no shared cache may keep it.
     caching = {"cacheScope": "private"} if varies and caller.peer.modern else {}
     return {**result, "tools": tools, **caching}
 
 
-def _shown_in(dialect: Dialect, core: Core, caller: Caller, listed: JSON) -> JSON:
+def _shown_in(dialect: Dialect, limited: Callable[[Rule], Rule], listed: JSON) -> JSON:
     def parameter(marked: JSON) -> JSON:
         rule = rule_of(marked)
-        return marked if rule is None else _dress(marked, dialect.file_schema(core.limited(rule, caller)))
+        return marked if rule is None else _dress(marked, dialect.file_schema(limited(rule)))
 
     shown = {**listed, "inputSchema": rewrite_markers(listed["inputSchema"], parameter)}
     if "outputSchema" in listed:

@@ -4,22 +4,19 @@ Writes that wait at the same time share one transaction, and so one sync. None i
 Reads run on the event loop: under WAL they wait for no writer, and each costs less than a hop to a thread.
 """
 
-import asyncio
 import errno
 import sqlite3
 import time
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mcp_files.storage.base import FORMAT, Ledger, Quota
+from mcp_files.storage.batches import Batches, Job
 
 T = TypeVar("T")
-Write = tuple[Callable[[], Any], Future[Any]]
 
 EVERYONE = "*"
 # The triggers keep running totals, so that a quota check costs the same however much is staged.
@@ -58,8 +55,7 @@ class SqliteLedger(Ledger):
     def __init__(self, path: Path, *, durable: bool = True) -> None:
         self._path = path
         self._durable = durable
-        self._thread = ThreadPoolExecutor(1, "mcp-files-ledger")
-        self._waiting: deque[Write] = deque()
+        self._writes = Batches("mcp-files-ledger", self._commit)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
         with closing(self._connect()) as db:
@@ -136,35 +132,17 @@ class SqliteLedger(Ledger):
         return await self._write(lambda: self._db.execute(statement, parameters).fetchall())
 
     async def _write(self, work: Callable[[], T]) -> T:
-        outcome: Future[T] = Future()
-        self._waiting.append((work, outcome))
-        self._thread.submit(self._commit_waiting)
         try:
-            return await asyncio.wrap_future(outcome)
+            return await self._writes.submit(work)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
                 raise DiskFull(errno.ENOSPC, "the ledger's disk is full") from None
             raise
 
-    def _commit_waiting(self) -> None:
-        waiting = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        if writes := [(work, outcome) for work, outcome in waiting if outcome.set_running_or_notify_cancel()]:
-            self._commit(writes)
-
-    def _commit(self, writes: list[Write]) -> None:
-        try:
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                results = [work() for work, _ in writes]
-        except Exception as error:
-            if len(writes) == 1:
-                writes[0][1].set_exception(error)
-            else:  # so that only the write at fault fails
-                for write in writes:
-                    self._commit([write])
-        else:
-            for (_, outcome), result in zip(writes, results, strict=True):
-                outcome.set_result(result)
+    def _commit(self, writes: list[Job]) -> list[Any]:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            return [write() for write in writes]
 
 
 def _usage(db: sqlite3.Connection, owner: str) -> tuple[int, int]:

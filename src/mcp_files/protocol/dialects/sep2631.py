@@ -1,6 +1,6 @@
 """SEP-2631: a file is a URI string, either `data:` or one that `files/authorizeUpload` issued."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -145,14 +145,19 @@ def read_downloads(result: JSON) -> list[Download]:
     """Each file once: those in `file` blocks, then any object in `structuredContent` with an `mcp-file:` URI."""
     blocks = [member(block, "file") for block in blocks_of(result) if member(block, "type") == "file"]
     downloads: dict[str | None, Download] = {}
-    for download in map(read_file_value, [*blocks, *_file_values(result.get("structuredContent"))]):
+    for download in map(read_file_value, [*blocks, *_file_values([result.get("structuredContent")], [])]):
         downloads.setdefault(download.uri, download)
     return list(downloads.values())
 
 
-def _file_values(value: Any) -> Iterator[JSON]:
-    if str(member(value, "uri")).startswith(SCHEME):
-        yield value
-    elif isinstance(value, dict | list):
-        for child in value.values() if isinstance(value, dict) else value:
-            yield from _file_values(child)
+def _file_values(values: Iterable[Any], found: list[JSON]) -> list[JSON]:
+    """Every result passes through here, however large, so this spends little on each value."""
+    for value in values:
+        if type(value) is list:
+            _file_values(value, found)
+        elif type(value) is dict:
+            if "uri" in value and str(value["uri"]).startswith(SCHEME):
+                found.append(value)
+            else:
+                _file_values(value.values(), found)
+    return found
