@@ -43,11 +43,17 @@ def listing(rig):
     """`tools/list` with 5,000 tools, against 500."""
 
     def sides(app, **options):
-        return lambda count: Side(Server(app, {"tools": count}), jobs.list_tools, {"at_least": count, **options})
+        def side(count):
+            # Every run lists as many tools in all, or only the larger would be sure to meet the garbage collector.
+            load = {"at_least": count, "calls": 10 * rig.scaled(500) // count, **options}
+            return Side(Server(app, {"tools": count}), jobs.list_tools, load)
 
-    yield tenfold(rig, "file tools, to our client", 500, sides(ours, ours=True))
-    yield tenfold(rig, "file tools and their link variants, to the SDK's", 500, sides(ours))
-    yield tenfold(rig, "the bare SDK, with strings for files", 500, sides(bare_sdk), target="")
+        return side
+
+    yield (bare := tenfold(rig, "the bare SDK, with strings for files", 500, sides(bare_sdk), target=""))
+    target = f"<= {1.2 * max(10, bare.ratio):.1f}"  # the SDK's own listing grows faster than its input
+    yield tenfold(rig, "file tools, to our client", 500, sides(ours, ours=True), target)
+    yield tenfold(rig, "file tools and their link variants, to the SDK's", 500, sides(ours), target)
 
 
 def sweeper(rig):

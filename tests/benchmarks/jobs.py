@@ -15,6 +15,7 @@ from contextlib import closing
 from urllib.parse import urlsplit
 
 import httpx
+import httpx2
 import mcp
 from mcp_upload import client as peer
 
@@ -97,12 +98,41 @@ async def plain_calls(run, calls, at_once=1, text="", ours=False):
         await repeat(run, call, calls, at_once)
 
 
-async def list_tools(run, at_least, ours=False):
+async def table_calls(run, calls, rows, ours=False):
+    """Large arguments and a large result, in which our client has to look for files."""
+    table = {"rows": [{"id": number, "name": f"row {number}", "tags": ["a", "b"]} for number in range(rows)]}
+
+    async def call():
+        assert (await client.call_tool("mirror", {"table": table})).structured_content == table
+
+    async with our_client(run) if ours else mcp.Client(run.url) as client:
+        await client.list_tools()
+        await repeat(run, call, calls)
+
+
+async def bare_exchanges(run, path, calls, at_once):
+    """The three requests that any file out of band needs, with nothing behind them."""
+    data = path.read_bytes()
+
+    async def call():
+        await client.call_tool("length", {"text": ""})
+        (await pool.put(f"{run.origin}/sink/", content=data)).raise_for_status()
+        await client.call_tool("length", {"text": ""})
+
+    async with mcp.Client(run.url) as client, httpx2.AsyncClient(trust_env=False) as pool:
+        await client.list_tools()
+        await repeat(run, call, calls, at_once)
+
+
+async def list_tools(run, at_least, calls, ours=False):
+    """The time is for one listing."""
+
     async def call():
         assert len((await client.list_tools(cache_mode="refresh")).tools) >= at_least
 
     async with our_client(run) if ours else mcp.Client(run.url) as client:
-        await repeat(run, call)
+        await repeat(run, call, calls)
+    run.figures["seconds"] /= calls
 
 
 async def bare_put(run, path):

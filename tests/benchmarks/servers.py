@@ -6,6 +6,7 @@ import resource
 import time
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import psutil
 import uvicorn
@@ -83,10 +84,20 @@ def bare_sink(origin, directory):
     return app
 
 
+def bare_sdk_and_sink(origin, directory):
+    app = bare_sdk(origin, directory)
+    app.mount("/sink", bare_sink(origin, directory))
+    return app
+
+
 def _with_plain_tools(server):
     @server.tool()
     async def length(text: str) -> int:
         return len(text)
+
+    @server.tool()
+    async def mirror(table: dict[str, Any]) -> dict[str, Any]:
+        return table
 
     return server
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.benchmarks import jobs
 from tests.benchmarks.rig import MIB, Side
-from tests.benchmarks.servers import HOSTS, Server, bare_sdk, bare_sink, ours, peer, stock_download
+from tests.benchmarks.servers import HOSTS, Server, bare_sdk, bare_sdk_and_sink, bare_sink, ours, peer, stock_download
 from tests.serving import reference
 from tests.storage.services import Minio, aws_environment
 
@@ -78,16 +78,19 @@ def small(rig, durable=True):
     """126 KB files, 16 calls at once, against mcp-upload."""
     load = {"path": rig.file(SMALL), "calls": rig.scaled(CALLS), "at_once": AT_ONCE}
     settings = {"durable": durable}
-    results = rig.alternate(
-        {
-            "inline": Side(Server(ours, settings), jobs.our_upload, load),
-            "peer": Side(Server(peer, settings), jobs.peer_upload, load),
-            "out of band": Side(Server(ours, settings), jobs.our_upload, load | {"policy": jobs.OUT_OF_BAND}),
-        }
-    )
+    sides = {
+        "inline": Side(Server(ours, settings), jobs.our_upload, load),
+        "peer": Side(Server(peer, settings), jobs.peer_upload, load),
+        "out of band": Side(Server(ours, settings), jobs.our_upload, load | {"policy": jobs.OUT_OF_BAND}),
+    }
+    if durable:  # the peer's SQLite store always syncs
+        sides["peer on SQLite"] = Side(Server(peer, {"sqlite": True}), jobs.peer_upload, load)
+    results = replace(rig, rounds=2 * rig.rounds).alternate(sides)
     rate = {side: load["calls"] / result.seconds for side, result in results.items()}
     yield Row("defaults (inline)", "calls/s", rate["inline"], rate["peer"], ">= 2")
-    yield Row("out of band", "calls/s", rate["out of band"], rate["peer"], ">= 1.2")
+    if durable:
+        yield Row("out of band, both on SQLite", "calls/s", rate["out of band"], rate["peer on SQLite"], ">= 1.2")
+    yield Row("out of band, the peer's tickets in memory", "calls/s", rate["out of band"], rate["peer"], ">= 1.2")
 
 
 def small_unsynced(rig):
@@ -123,17 +126,22 @@ def s3(rig):
 
 def no_file(rig):
     """Calls with no file, one after another, against the SDK without this library."""
-    load = {"calls": rig.scaled(CALLS // 4)}
-    results = replace(rig, rounds=4 * rig.rounds).alternate(  # many short rounds, because the difference is small
-        {
-            "server": Side(Server(ours), jobs.plain_calls, load),
-            "bare": Side(Server(bare_sdk), jobs.plain_calls, load),
-            "both": Side(Server(ours), jobs.plain_calls, load | {"ours": True}),
-        }
-    )
-    each = {side: 1000 * result.seconds / load["calls"] for side, result in results.items()}
-    yield Row("our server, the SDK's client", "ms", each["server"], each["bare"], "<= 1.1")
-    yield Row("our server and client", "ms", each["both"], each["bare"], "<= 1.1")
+
+    def rows(work, job, load, rounds, client_target):
+        results = replace(rig, rounds=rounds * rig.rounds).alternate(
+            {
+                "server": Side(Server(ours), job, load),
+                "bare": Side(Server(bare_sdk), job, load),
+                "both": Side(Server(ours), job, load | {"ours": True}),
+            }
+        )
+        each = {side: 1000 * result.seconds / load["calls"] for side, result in results.items()}
+        yield Row(f"{work}, our server", "ms", each["server"], each["bare"], "<= 1.1")
+        yield Row(f"{work}, our server and client", "ms", each["both"], each["bare"], client_target)
+
+    # Many short rounds, because the difference is small.
+    yield from rows("a trivial call", jobs.plain_calls, {"calls": rig.scaled(CALLS // 8)}, 16, "<= 1.1")
+    yield from rows("5,000 rows each way", jobs.table_calls, {"calls": 5, "rows": rig.scaled(5000)}, 4, "")
 
 
 def commands(rig):
@@ -175,7 +183,10 @@ def ceilings(rig):
     by_count = {
         "126 KB files written and synced in turn": Side(None, jobs.disk, {"path": rig.file(SMALL), "times": calls}),
         "bare SDK calls, 16 at once": Side(Server(bare_sdk), jobs.plain_calls, load),
-        "the same with 168 KB of text": Side(Server(bare_sdk), jobs.plain_calls, load | {"text": "a" * 168_000}),
+        "two such calls and a 126 KB PUT that is dropped": Side(
+            Server(bare_sdk_and_sink), jobs.bare_exchanges, load | {"path": rig.file(SMALL)}
+        ),
+        "calls with 168 KB of text": Side(Server(bare_sdk), jobs.plain_calls, load | {"text": "a" * 168_000}),
     }
     for work, result in rig.alternate(by_size).items():
         yield Row(work, "MiB/s", large["path"].stat().st_size / MIB / result.seconds)

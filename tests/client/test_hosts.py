@@ -4,7 +4,9 @@ import base64
 import io
 import json
 import os
+import pickle
 import threading
+from collections import OrderedDict
 from pathlib import Path
 
 import anyio
@@ -12,7 +14,7 @@ import pytest
 from mcp.client import MCPMessage
 
 from mcp_files import File
-from mcp_files.client import FileInfo, ToolNotRun, Upload
+from mcp_files.client import FileInfo, OutcomeUnknown, ToolNotRun, Upload
 from tests.client.scripted import DONE, MARKER, Reply, file_input, file_uri
 
 pytestmark = pytest.mark.anyio
@@ -47,6 +49,22 @@ async def test_paths_bytes_and_streams_are_files(server, tmp_path):
         stream.read(1)
         assert await described(server, stream) == ("Q3.CSV", "text/csv", b"bc")
         assert not stream.closed
+
+
+@pytest.mark.parametrize("files", [[b"abc"], (b"abc",)], ids=["list", "tuple"])
+@pytest.mark.parametrize("kind", [dict, OrderedDict])
+async def test_a_file_is_found_among_plain_data_in_any_container(server, kind, files):
+    rows = [{"id": 1, "tags": ["a", None, True, 1.5]}]
+    server.properties = {"mail": {"properties": {"files": {"type": "array", "items": file_input()}}}}
+    async with server.client() as client:
+        await client.call_tool("tool", {"rows": rows, "mail": kind(rows=rows, files=files)})
+    sent = server.sent()[-1]["arguments"]
+    assert (sent["rows"], sent["mail"]["rows"], sent["mail"]["files"][0]["data"]) == (rows, rows, "YWJj")
+
+
+@pytest.mark.parametrize("kind", [ToolNotRun, OutcomeUnknown])
+def test_an_error_reads_the_same_after_crossing_to_another_process(kind):
+    assert str(pickle.loads(pickle.dumps(error := kind("It broke")))) == str(error)
 
 
 async def test_a_stream_that_was_not_rewound_is_not_sent_as_an_empty_file(server):

@@ -141,6 +141,19 @@ def test_sweepers_on_three_replicas_discard_each_expired_file_once(replica, tmp_
     assert value_of(replicas[0].call("size", {"file": uri})) == 4
 
 
+@pytest.mark.parametrize("size", [3, 4 * MIB], ids=["at hand", "leased"])
+def test_an_upload_is_kept_for_as_long_as_its_call_and_no_longer(replica, clock, staged, size):
+    endpoint, body = replica(sweep_interval=0.01), bytes(size)
+    first = endpoint.call("size", arguments := {"file": announced(body)})
+    endpoint.upload_all(first, body)
+    replica(download_lifetime=3000).file_uri(b"the sweeper has been here once this is gone")
+    clock(3500)
+    wait_for(lambda: len(staged()) < 2)
+    assert value_of(endpoint.retry("size", arguments, first)) == size
+    clock(200)
+    wait_for(lambda: not staged())
+
+
 def test_a_store_that_hangs_on_one_file_does_not_stop_the_sweeper(replica, tmp_path, clock, caplog):
     class Hanging(DirectoryStore):
         async def discard(self, blob):
@@ -163,11 +176,11 @@ def test_a_full_ledger_refuses_uploads_and_does_not_stop_the_sweeper(replica, tm
         f"CREATE TRIGGER on_{event} AFTER {event} ON holds BEGIN {BALLAST}; END" for event in ("INSERT", "UPDATE")
     ]
     for statement in ["CREATE TABLE ballast (bytes)", *growing, "PRAGMA max_page_count = 1"]:
-        asyncio.run(ledger._select(statement))
+        asyncio.run(ledger._change(statement))
     assert "disk is full" in endpoint.put(target_for(endpoint, b"abc"), b"abc").json()["message"]
     clock(3601)
     wait_for(lambda: not staged())
-    asyncio.run(ledger._select("PRAGMA query_only = 1"))
+    asyncio.run(ledger._change("PRAGMA query_only = 1"))
     assert endpoint.put(target_for(endpoint, b"abc"), b"abc").status_code == 503
 
 

@@ -1,6 +1,7 @@
 """Targets and retries over time, under races, and around questions."""
 
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
@@ -80,6 +81,15 @@ def test_a_stalled_sender_is_cut_off_and_the_target_still_works(start, runs):
     with endpoint.begin_put(target, 3, b"a") as connection:
         assert connection.recv(100).startswith(b"HTTP/1.1 408")
     assert endpoint.put(target, b"abc").status_code == 200
+
+
+def test_a_slow_sender_has_not_stalled(start, runs):
+    endpoint, body = start(stall_timeout=1), b"0123456789"
+    with endpoint.begin_put(only_target(endpoint.call("save", {"file": announced(body)})), len(body), b"") as sender:
+        for byte in body:  # longer in all than the limit, and all within one batch
+            time.sleep(0.15)
+            sender.sendall(bytes([byte]))
+        assert sender.recv(100).startswith(b"HTTP/1.1 200")
 
 
 def test_a_sender_that_hangs_up_leaves_nothing(start, runs, tmp_path):

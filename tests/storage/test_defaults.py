@@ -4,11 +4,13 @@ import asyncio
 import errno
 import os
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from mcp_files import Blob, DirectoryStore
+from mcp_files.protocol.files import FileInfo
 from mcp_files.storage import SqliteLedger
 from mcp_files.storage.directory import SYNC_STEP
 
@@ -24,6 +26,22 @@ async def chunks_of(*chunks):
 async def test_the_file_is_its_chunks(tmp_path, chunks):
     await DirectoryStore(tmp_path).stage(Blob("key"), chunks_of(*chunks))
     assert (tmp_path / "key").read_bytes() == b"".join(chunks)
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 3, 4])
+async def test_the_declared_size_changes_nothing_that_is_written(tmp_path, size):
+    await DirectoryStore(tmp_path).stage(Blob("key", FileInfo(size=size)), chunks_of(b"a", b"", b"b", b"c"))
+    assert (tmp_path / "key").read_bytes() == b"abc"
+
+
+async def test_a_removal_that_fails_spoils_no_other(tmp_path):
+    for name in ("before", "after"):
+        (tmp_path / name).touch()
+    (tmp_path / "directory").mkdir()
+    discards = map(DirectoryStore(tmp_path).discard, map(Blob, ["before", "directory", "missing", "after"]))
+    outcomes = await asyncio.gather(*discards, return_exceptions=True)
+    assert [isinstance(outcome, OSError) for outcome in outcomes] == [False, True, False, False]
+    assert os.listdir(tmp_path) == ["directory"]
 
 
 async def test_an_early_sync_that_fails_fails_the_upload(tmp_path, monkeypatch):
@@ -54,3 +72,29 @@ async def test_writes_that_share_a_commit_keep_their_own_outcomes(tmp_path):
     assert (first, second, other) == (True, False, True)
     assert isinstance(faulty, UnicodeEncodeError)
     assert await ledger.get("other") == ""
+
+
+async def test_a_read_waits_for_no_writer_and_sees_only_what_is_committed(tmp_path):
+    ledger = SqliteLedger(tmp_path / "ledger.db")
+    await ledger.put("key", "old", 60)
+    with closing(sqlite3.connect(tmp_path / "ledger.db", isolation_level=None)) as other_worker:
+        other_worker.execute("BEGIN EXCLUSIVE")
+        other_worker.execute("UPDATE records SET value = 'new'")
+        assert await ledger.get("key") == "old"
+        other_worker.execute("COMMIT")
+    assert await ledger.get("key") == "new"
+
+
+def test_event_loops_in_several_threads_can_share_a_ledger(tmp_path):
+    ledger, keys = SqliteLedger(tmp_path / "ledger.db", durable=False), [str(number) for number in range(200)]
+
+    async def claim(key, value):
+        won = await ledger.claim(key, value, 60)
+        assert won == (await ledger.get(key) == value)
+        return won
+
+    async def claim_all(value):
+        return sum(await asyncio.gather(*(claim(key, value) for key in keys)))
+
+    with ThreadPoolExecutor(4) as threads:
+        assert sum(threads.map(asyncio.run, map(claim_all, "abcd"))) == len(keys)

@@ -42,7 +42,7 @@ def is_plain(value: Any) -> bool:
     kind = type(value)
     if kind is not dict and kind is not list:
         return kind in _SCALARS
-    for item in value.values() if kind is dict else value:  # noqa: SIM110
+    for item in value.values() if kind is dict else value:
         if type(item) not in _SCALARS and not is_plain(item):
             return False
     return True

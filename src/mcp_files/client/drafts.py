@@ -48,8 +48,8 @@ class Call:
     http: Http
     drafts: Sequence[Draft]
     vantage: Vantage
-    authorization: str | None = None
-    """With `vantage`, that of the call's latest request."""
+    request: httpx2.Request | None = None
+    """The call's latest, whose address and credential are the ones that its targets go by."""
     carries_files: bool = False
     pending: dict[str, Outgoing] = field(default_factory=dict)
     """The files that wait for a target, by id."""
@@ -79,7 +79,11 @@ class Call:
         return described
 
     def route(self, draft: Draft, target: Target) -> Route:
-        return self.http.route(target, draft.resolve(target, self.vantage), self.vantage, self.authorization)
+        vantage, authorization = self.vantage, None
+        if self.request:
+            vantage = replace(vantage, address=str(self.request.url))
+            authorization = self.request.headers.get("authorization")
+        return self.http.route(target, draft.resolve(target, vantage), vantage, authorization)
 
     async def round(self, params: JSON, send: Send) -> JSON:
         """One `tools/call` as the SDK sees it. An upload request is answered within it."""

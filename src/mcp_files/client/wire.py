@@ -19,7 +19,6 @@ from mcp_files.client.peer import Peer
 from mcp_files.client.results import plain_resource_result, plain_tool_result
 from mcp_files.protocol.dialects.sep2631 import AUTHORIZE_UPLOAD
 from mcp_files.protocol.errors import JSON
-from mcp_files.protocol.targets import Vantage
 
 # The SDK sends each request in its caller's context, which is how the middleware and the transport find the call.
 _call: ContextVar[Call | None] = ContextVar("call", default=None)
@@ -91,11 +90,12 @@ async def http_transport(
 
     async def note(response: httpx2.Response) -> None:
         request = response.request
-        is_mcp = request.method == "POST" and "text/event-stream" in request.headers.get("accept", "")  # not OAuth
-        if is_mcp and response.is_success and (call := _call.get()):
-            canonical = http.auth.context.get_resource_url() if isinstance(http.auth, OAuthClientProvider) else None
-            call.vantage = Vantage(str(request.url), canonical, call.vantage.allow)
-            call.authorization = request.headers.get("authorization")
+        # Only an auth flow makes requests that are not MCP's.
+        is_mcp = http.auth is None or "text/event-stream" in request.headers.get("accept", "")
+        if is_mcp and request.method == "POST" and response.is_success and (call := _call.get()):
+            call.request = request
+            if isinstance(http.auth, OAuthClientProvider):
+                call.vantage = replace(call.vantage, canonical=http.auth.context.get_resource_url())
 
     async with open_http() as http:
         http.event_hooks["response"].append(note)

@@ -45,19 +45,19 @@ class Served:
         self.sep = SEP.name in names
         self.link = LINK.name in names
 
-    def declared(self, peer: Peer) -> list[tuple[Dialect, Support]]:
+    def declared(self, peer: Peer) -> dict[Dialect, Support]:
         """The served dialects that the request declares, the preferred one first."""
         found: list[tuple[Dialect, Support | None]] = []
         if self.draft and peer.modern:
             found.append((self.draft, self.draft.declared(peer.capabilities)))
         if self.sep:
             found.append((SEP, SEP.declared(peer.capabilities)))
-        return [(dialect, support) for dialect, support in found if support]
+        return {dialect: support for dialect, support in found if support}
 
     def for_listing(self, peer: Peer) -> Dialect | None:
         """How a file tool shows under its own name; None hides it."""
         if declared := self.declared(peer):
-            return declared[0][0]
+            return next(iter(declared))
         if self.draft and peer.modern:  # Claude lists without declaring
             return self.draft
         return SEP if self.sep else None
@@ -79,7 +79,7 @@ class Served:
         raise Refusal(Reason.INVALID_FILE, "this server takes no file in that form")
 
     def for_download(self, peer: Peer) -> Dialect | None:
-        return next((dialect for dialect, support in self.declared(peer) if support.download), None)
+        return next((dialect for dialect, support in self.declared(peer).items() if support.download), None)
 
 
 def looks_like_file(value: Any) -> bool:

@@ -146,7 +146,8 @@ def _derive(secret: bytes, purpose: bytes) -> bytes:
 
 
 def _mac(key: bytes, purpose: str, body: str) -> str:
-    return to_base64url(hmac.digest(key, f"{purpose}\n{body}".encode(), "sha256")[:16])
+    # `hmac.digest` would let go of the interpreter lock, and a busy server is slow to get it back.
+    return to_base64url(hmac.new(key, f"{purpose}\n{body}".encode(), "sha256").digest()[:16])
 
 
 def _dump(payload: Any) -> bytes:

@@ -140,7 +140,7 @@ class ToolCall:
         if not self._core.issuer.can_upload(self._caller):
             message = f"this server takes files only inline, up to {self._core.settings.max_inline_bytes} bytes"
             raise Refusal(Reason.MODE_NOT_ALLOWED, message).about(entry.slot.label)
-        support = dict(self._core.served.declared(self._caller.peer)).get(self._draft)
+        support = self._core.served.declared(self._caller.peer).get(self._draft)
         if not (self._request.by_link or (support and support.upload)):
             raise self._draft.not_declared("upload", "the file has no data").about(entry.slot.label)
 
@@ -255,7 +255,7 @@ class ToolCall:
         return self._seal(question, state)
 
     def _next_state(self, **members: Any) -> State:
-        defaults = {"expires": self._next_expiry(), "uploads": self._state.uploads if self._state else {}}
+        defaults: JSON = {"expires": self._next_expiry(), "uploads": self._state.uploads if self._state else {}}
         return State(
             id=new_id(),
             call=self._call_id(),

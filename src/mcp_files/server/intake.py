@@ -14,7 +14,7 @@ from mcp_files.protocol.errors import Reason, Refusal
 from mcp_files.protocol.files import MAX_NAME_LENGTH, MAX_TYPE_LENGTH, FileInfo, too_large
 from mcp_files.protocol.multipart import MAX_OVERHEAD, FormReader
 from mcp_files.protocol.tokens import Grant
-from mcp_files.storage.threads import in_thread
+from mcp_files.storage.threads import CHUNK_SIZE, in_thread
 
 STALL_SLACK = 0.05  # seconds; setting the timer anew for each piece would slow an upload by a tenth
 
@@ -100,7 +100,7 @@ async def checked(body: Body, declared: FileInfo, batch_size: Callable[[], int])
     """
     hasher = hashlib.sha256() if declared.digest else None
     hashing: asyncio.Future[None] | None = None
-    batch = await body.read(batch_size())
+    batch = await body.read(min(batch_size(), CHUNK_SIZE))  # a wrong type or a full quota shows once this is in
     while following := await body.read(1):
         chunk, batch = b"".join(batch), following
         if hashing:

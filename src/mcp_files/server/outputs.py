@@ -64,7 +64,7 @@ class Outbox:
         """A `resources/read` result in which each returned file stands for its bytes."""
         if not self._grants or "contents" not in result:
             return result
-        support = dict(self._core.served.declared(self._caller.peer)).get(SEP)
+        support = self._core.served.declared(self._caller.peer).get(SEP)
         by_reference = support is not None and support.download and self._core.issuer.can_transfer(self._caller)
         contents = []
         for content in result["contents"]:

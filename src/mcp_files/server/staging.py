@@ -34,7 +34,6 @@ logger = logging.getLogger("mcp_files")
 
 CLOCK_SKEW = 600  # records outlive their tokens by this much, in case replicas' clocks differ
 GROWTH = 64 * 1024**2  # how far ahead an upload of unknown length reserves
-SMALL_FILE = 1024**2
 MAX_LEASE = 30  # how long a dead process's transfer can stand in the way of another
 SWEEP_BATCH = 100  # discarded at once, which for a destination is as many connections
 CONTAINER = "container:"
@@ -100,9 +99,19 @@ class Staging:
         return target
 
     async def stage(
-        self, grant: Grant, info: FileInfo, chunks: AsyncIterator[bytes], room: int, token: str | None = None
+        self,
+        grant: Grant,
+        info: FileInfo,
+        chunks: AsyncIterator[bytes],
+        room: int,
+        token: str | None = None,
+        *,
+        leased: bool = True,
     ) -> Blob:
-        """Write one attempt, which lasts until the grant's `keep_until` unless it is discarded."""
+        """Write one attempt, which lasts until the grant's `keep_until` unless it is discarded.
+
+        A lease lets the sweeper remove half a file soon after a crash, and costs one more write to the ledger.
+        """
         blob = Blob(secrets.token_hex(16), info, grant.destination, grant.container, token=token)
         lease = min(self._lease, grant.keep_until - time.time())
 
@@ -116,8 +125,6 @@ class Staging:
             return size
 
         feed, store = _Feed(chunks, room, make_room), self.store_for(grant.destination)
-        # A lease only lets the sweeper free a crash's leavings early. For a small file that is not worth a write.
-        leased = grant.ceiling > SMALL_FILE or grant.destination is not None
         await self._hold(blob, grant.owner, room, lease if leased else grant.keep_until - time.time())
         try:
             with _renewing(lambda: self.ledger.extend(blob.key, lease), self._lease):
@@ -323,12 +330,13 @@ class _Feed:
 @contextmanager
 def _renewing(renew: Callable[[], Awaitable[object]], lease: float, first: float | None = None) -> Iterator[None]:
     """Keep a lease alive for as long as this process is."""
+    renewal: asyncio.Handle | asyncio.Task[None]
 
     def start() -> None:
         nonlocal renewal
         renewal = asyncio.create_task(_every(lease / 4, renew))
 
-    renewal: asyncio.Handle | asyncio.Task[None] = asyncio.get_running_loop().call_later(first or lease / 4, start)
+    renewal = asyncio.get_running_loop().call_later(first or lease / 4, start)  # most work is done before then
     try:
         yield
     finally:

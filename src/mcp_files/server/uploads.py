@@ -83,7 +83,8 @@ class Uploads:
             room = grant.size if grant.size is not None else min(body.length or len(head), grant.ceiling)
             info, chunks = body.describe(head), _prepend(head, chunks)
             del head  # or it would stay in memory for the whole upload
-            blob = await self._staging.stage(grant, info, chunks, room, token)
+            at_hand = body.exhausted and grant.destination is None  # a small file, which only needs writing
+            blob = await self._staging.stage(grant, info, chunks, room, token, leased=not at_hand)
         except Refusal as refusal:
             with best_effort():
                 await self._staging.note_failure(grant, refusal)

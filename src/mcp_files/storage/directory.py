@@ -32,16 +32,18 @@ class DirectoryStore(Store):
 
     async def stage(self, blob: Blob, chunks: AsyncIterator[bytes]) -> None:
         writer = _Writer(self.path(blob), self._durable)
-        writing = None
+        writing, unwritten = None, b""
         try:
-            first = await anext(chunks, b"")  # if that is all, one hop to a thread does everything
             async for chunk in chunks:
+                unwritten += chunk
+                if not writing and len(unwritten) == blob.info.size:
+                    continue  # the whole file, which one hop to a thread will write and finish
                 if writing:
                     await asyncio.shield(writing)
-                writing, first = in_thread(writer.write, first + chunk), b""  # runs while the next chunk arrives
+                writing, unwritten = in_thread(writer.write, unwritten), b""  # runs while the next chunk arrives
             if writing:
                 await asyncio.shield(writing)
-            writing = in_thread(writer.finish, first)
+            writing = in_thread(writer.finish, unwritten)
             await asyncio.shield(writing)
         except BaseException:
             if writing:  # or it might make the file after it was discarded
