@@ -2,8 +2,8 @@
 
 from tests.benchmarks import jobs
 from tests.benchmarks.rig import MIB, Side
-from tests.benchmarks.servers import Server, bare_sdk, ours
-from tests.benchmarks.targets import Row
+from tests.benchmarks.servers import Server, bare_sdk, on_fastmcp, ours
+from tests.benchmarks.targets import MCP_FILES, Row
 
 USUAL = 10 * MIB
 LINEAR = "<= 12"  # ten, and room for noise
@@ -29,6 +29,8 @@ def routes(rig):
     yield transfer("link, 10 MiB down", jobs.bare_get, Server(ours), by_link=True)
     yield transfer("TLS, 10 MiB up", jobs.our_upload, Server(ours, tls=True))
     yield transfer("TLS, 10 MiB down", jobs.our_download, Server(ours, tls=True))
+    yield transfer("FastMCP, 10 MiB up", jobs.our_upload, Server(on_fastmcp))
+    yield transfer("mcp-files call, 10 MiB up", jobs.call_command, Server(ours), program=MCP_FILES)
     yield transfer("inline, 100 KB", jobs.our_upload, Server(ours), 100_000)
     load = {"path": rig.file(rig.scaled(MIB)), "policy": jobs.OUT_OF_BAND}
     yield tenfold(

@@ -202,6 +202,10 @@ async def command(run, words):
         _run(words)
 
 
+async def call_command(run, path, program):
+    await command(run, [program, "call", run.url, "ingest", f"file=@{path}"])
+
+
 async def disk(run, path, times=1):
     """Write the file and sync it, from memory, with nothing else to do."""
     data = path.read_bytes()

@@ -10,6 +10,7 @@ from typing import Any
 
 import psutil
 import uvicorn
+from fastmcp import FastMCP
 from granian import Granian
 from mcp.server.mcpserver import MCPServer
 from starlette.responses import FileResponse, JSONResponse, Response
@@ -31,13 +32,14 @@ class Server:
     tls: bool = False
 
 
+async def ingest(file: File) -> dict[str, str | int]:
+    return {"name": file.name, "mimeType": file.mime_type, "size": file.size}
+
+
 def ours(origin, directory, *, tools=0, **settings):
     server = _with_plain_tools(MCPServer("mcp-files", log_level="WARNING"))
     Files(server, state_dir=directory, **settings)
-
-    @server.tool()
-    async def ingest(file: File) -> dict[str, str | int]:
-        return {"name": file.name, "mimeType": file.mime_type, "size": file.size}
+    server.add_tool(ingest)
 
     @server.tool()
     async def ingest_all(files: list[File]) -> dict[str, int]:
@@ -50,6 +52,14 @@ def ours(origin, directory, *, tools=0, **settings):
     for number in range(tools):
         server.add_tool(ingest, name=f"ingest_{number}")
     return server.streamable_http_app()
+
+
+def on_fastmcp(origin, directory, *, files=True):
+    server = _with_plain_tools(FastMCP("fastmcp"))
+    if files:
+        Files(server, state_dir=directory)
+        server.tool(ingest)
+    return server.http_app()
 
 
 def peer(origin, directory, *, durable=True, raw=False, sqlite=False):

@@ -8,7 +8,17 @@ from pathlib import Path
 
 from tests.benchmarks import jobs
 from tests.benchmarks.rig import MIB, Side
-from tests.benchmarks.servers import HOSTS, Server, bare_sdk, bare_sdk_and_sink, bare_sink, ours, peer, stock_download
+from tests.benchmarks.servers import (
+    HOSTS,
+    Server,
+    bare_sdk,
+    bare_sdk_and_sink,
+    bare_sink,
+    on_fastmcp,
+    ours,
+    peer,
+    stock_download,
+)
 from tests.serving import reference
 from tests.storage.services import Minio, aws_environment
 
@@ -140,8 +150,13 @@ def no_file(rig):
         yield Row(f"{work}, our server and client", "ms", each["both"], each["bare"], client_target)
 
     # Many short rounds, because the difference is small.
-    yield from rows("a trivial call", jobs.plain_calls, {"calls": rig.scaled(CALLS // 8)}, 16, "<= 1.1")
+    trivial = {"calls": rig.scaled(CALLS // 8)}
+    yield from rows("a trivial call", jobs.plain_calls, trivial, 16, "<= 1.1")
     yield from rows("5,000 rows each way", jobs.table_calls, {"calls": 5, "rows": rig.scaled(5000)}, 4, "")
+    sides = {files: Side(Server(on_fastmcp, {"files": files}), jobs.plain_calls, trivial) for files in (True, False)}
+    results = replace(rig, rounds=16 * rig.rounds).alternate(sides)
+    each = [1000 * result.seconds / trivial["calls"] for result in results.values()]
+    yield Row("a trivial call on FastMCP, against FastMCP alone", "ms", *each)
 
 
 def commands(rig):
