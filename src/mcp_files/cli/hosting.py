@@ -27,7 +27,7 @@ else:
 
 BACKLOG = 1024
 GRACE_SECONDS = 30  # for transfers under way at shutdown
-QUEUED_PIECES = 4  # of 64 KiB, for each request; hypercorn's ten would be most of what an upload costs in memory
+QUEUED_PIECES = 2  # of 64 KiB, for each request; hypercorn's ten would be most of what an upload costs in memory
 
 
 class _Config(Config):

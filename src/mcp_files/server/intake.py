@@ -63,13 +63,12 @@ class Body:
             info = FileInfo(name, _likeliest_type(mime_type or "", name, accept))
         return replace(info, mime_type=media.judge(accept, info.mime_type, head[: media.HEAD_SIZE]))
 
-    async def read(self, wanted: int) -> list[bytes]:
-        """The file's next pieces, none empty, until they hold that many bytes or the body ends."""
-        pieces: list[bytes] = []
-        goal, clock = self.size + wanted, asyncio.get_running_loop().time
+    async def fill(self, pieces: list[bytes], wanted: Callable[[], int]) -> list[bytes]:
+        """Add the file's next pieces, none empty, until the list holds as many bytes as are wanted by then."""
+        start, clock = self.size - sum(map(len, pieces)), asyncio.get_running_loop().time
         try:
             async with asyncio.timeout(None) as stall:
-                while self.size < goal and not self.exhausted:
+                while self.size - start < wanted() and not self.exhausted:
                     if (due := clock() + self._stall_timeout) > (stall.when() or 0):
                         stall.reschedule(due + STALL_SLACK)
                     pieces += self._unwrap(await self._request.receive())
@@ -100,14 +99,14 @@ async def checked(body: Body, declared: FileInfo, batch_size: Callable[[], int])
     """
     hasher = hashlib.sha256() if declared.digest else None
     hashing: asyncio.Future[None] | None = None
-    batch = await body.read(min(batch_size(), CHUNK_SIZE))  # a wrong type or a full quota shows once this is in
-    while following := await body.read(1):
+    batch = await body.fill([], lambda: min(batch_size(), CHUNK_SIZE))  # a refusal of the type waits for this one
+    while following := await body.fill([], lambda: 1):
         chunk, batch = b"".join(batch), following
         if hashing:
             await hashing
         hashing = in_thread(hasher.update, chunk) if hasher else None  # runs while the next batch arrives
         yield chunk
-        batch += await body.read(batch_size() - sum(map(len, batch)))
+        await body.fill(batch, batch_size)
     chunk = b"".join(batch)
     if hashing:
         await hashing

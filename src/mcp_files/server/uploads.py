@@ -17,7 +17,7 @@ from mcp_files.storage import Blob
 from mcp_files.storage.threads import read_chunks
 
 BATCH_BUDGET = 8 * MIB  # shared by the uploads in flight
-MIN_BATCH = 64 * 1024
+MIN_BATCH = 32 * 1024
 MAX_BATCH = 2 * MIB
 MAX_PASSING_BATCH = 256 * 1024  # on its way to a destination, each batch is in several buffers at once
 
