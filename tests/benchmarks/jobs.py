@@ -43,6 +43,15 @@ def our_client(run, **options):
     return Client(run.url, allow=["127.0.0.1"], ssl_context=run.ssl_context, **options)
 
 
+def client_with_middleware(run):
+    """The SDK's, with a middleware that does nothing. Ours cannot cost less than that."""
+    return mcp.Client(run.url, middleware=[lambda message, call_next: call_next(message)])
+
+
+def sdk_client(run):
+    return mcp.Client(run.url)
+
+
 async def our_upload(run, path, calls=1, at_once=1, copies=None, **options):
     """From a path to the tool's result."""
     tool, arguments = ("ingest_all", {"files": [path] * copies}) if copies else ("ingest", {"file": path})
@@ -89,23 +98,23 @@ async def link_upload(run, path):
         assert result.structured_content["size"] == path.stat().st_size, result
 
 
-async def plain_calls(run, calls, at_once=1, text="", ours=False):
+async def plain_calls(run, calls, at_once=1, text="", open_client=sdk_client):
     async def call():
         assert (await client.call_tool("length", {"text": text})).structured_content == {"result": len(text)}
 
-    async with our_client(run) if ours else mcp.Client(run.url) as client:
+    async with open_client(run) as client:
         await client.list_tools()
         await repeat(run, call, calls, at_once)
 
 
-async def table_calls(run, calls, rows, ours=False):
+async def table_calls(run, calls, rows, open_client=sdk_client):
     """Large arguments and a large result, in which our client has to look for files."""
     table = {"rows": [{"id": number, "name": f"row {number}", "tags": ["a", "b"]} for number in range(rows)]}
 
     async def call():
         assert (await client.call_tool("mirror", {"table": table})).structured_content == table
 
-    async with our_client(run) if ours else mcp.Client(run.url) as client:
+    async with open_client(run) as client:
         await client.list_tools()
         await repeat(run, call, calls)
 
@@ -124,13 +133,13 @@ async def bare_exchanges(run, path, calls, at_once):
         await repeat(run, call, calls, at_once)
 
 
-async def list_tools(run, at_least, calls, ours=False):
+async def list_tools(run, at_least, calls, open_client=sdk_client):
     """The time is for one listing."""
 
     async def call():
         assert len((await client.list_tools(cache_mode="refresh")).tools) >= at_least
 
-    async with our_client(run) if ours else mcp.Client(run.url) as client:
+    async with open_client(run) as client:
         await repeat(run, call, calls)
     run.figures["seconds"] /= calls
 
@@ -138,6 +147,11 @@ async def list_tools(run, at_least, calls, ours=False):
 async def bare_put(run, path):
     with run.timed():
         put(run.origin, path)
+
+
+async def bare_verified_put(run, path):
+    with run.timed():
+        put(f"{run.origin}/{_digest(path)}", path)
 
 
 async def bare_get(run, path, by_link=False):
@@ -235,6 +249,11 @@ def put(url, path, headers=(), together=None):
         connection.sock.sendfile(file)
         response = connection.getresponse()
         assert response.status == 200, response.read()
+
+
+def _digest(path):
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _run(words):

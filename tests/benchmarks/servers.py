@@ -1,5 +1,7 @@
 """The servers under measurement. Each is an app on a host, in a process of its own."""
 
+import asyncio
+import hashlib
 import logging
 import os
 import resource
@@ -17,6 +19,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from mcp_files import File, Files
 from mcp_files.cli import hosting
+from mcp_files.storage.threads import in_thread
 from tests.peers import mcp_upload_server
 
 HOSTS = ("hypercorn", "uvicorn", "granian")
@@ -90,6 +93,30 @@ def bare_sink(origin, directory):
         while (await receive()).get("more_body"):
             pass
         await Response()(scope, receive, send)
+
+    return app
+
+
+def bare_store(origin, directory, *, durable):
+    """The least that a verified upload can cost: no MCP, but receiving, hashing, writing and syncing all at once."""
+    (directory / "files").mkdir()
+
+    async def app(scope, receive, send):
+        digest, batch, more, working, syncing = hashlib.sha256(), [], True, [], None
+        with (directory / "files" / "upload").open("wb", buffering=0) as file:
+            while more:
+                message = await receive()
+                batch.append(message["body"])
+                if not (more := message.get("more_body")) or sum(map(len, batch)) >= 2 * 1024**2:
+                    chunk, batch = b"".join(batch), []
+                    await asyncio.gather(*working)
+                    working = [in_thread(digest.update, chunk), in_thread(file.write, chunk)]
+                    if durable and (syncing is None or syncing.done()) and file.tell() % (8 * 1024**2) < len(chunk):
+                        syncing = in_thread(os.fsync, file.fileno())
+            await asyncio.gather(*working)
+            if durable:
+                await asyncio.gather(*filter(None, [syncing, in_thread(os.fsync, file.fileno())]))
+        await Response(status_code=200 if scope["path"] == f"/{digest.hexdigest()}" else 422)(scope, receive, send)
 
     return app
 

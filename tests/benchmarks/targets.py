@@ -14,6 +14,7 @@ from tests.benchmarks.servers import (
     bare_sdk,
     bare_sdk_and_sink,
     bare_sink,
+    bare_store,
     on_fastmcp,
     ours,
     peer,
@@ -60,6 +61,7 @@ def upload(rig, durable=True):
         sides["ours verified", host] = Side(Server(ours, settings, host), jobs.our_upload, verified)
         raw = Server(peer, settings | {"raw": True}, host)
         sides["peer raw", host] = Side(raw, jobs.peer_upload, {"path": path, "raw": True})
+        sides["ceiling", host] = Side(Server(bare_store, settings, host), jobs.bare_verified_put, {"path": path})
     sides["ours form", "hypercorn"] = Side(Server(ours, {"durable": durable, "form": True}), jobs.our_upload, verified)
     rate = {side: path.stat().st_size / MIB / result.seconds for side, result in rig.alternate(sides).items()}
 
@@ -72,11 +74,13 @@ def upload(rig, durable=True):
     yield row("defaults, hypercorn", ("ours", "hypercorn"), ("peer", "hypercorn"), ">= 2")
     yield row("verified, raw, hypercorn", ("ours verified", "hypercorn"), ("peer raw", "hypercorn"), ">= 2")
     yield row("verified, multipart, hypercorn", ("ours form", "hypercorn"), ("peer", "hypercorn"), ">= 2")
+    yield row("verified, raw, hypercorn, ceiling", ("ceiling", "hypercorn"), ("peer raw", "hypercorn"))
     for host in HOSTS[1:]:
         yield row(f"defaults, {host}", ("ours", host), ("peer", host))
         yield row(f"verified, raw, {host}", ("ours verified", host), ("peer raw", host))
     yield row("defaults, each on its fastest", fastest("ours"), fastest("peer"), ">= 2")
     yield row("verified, each at its fastest", fastest("ours verified"), fastest("peer", "peer raw"), ">= 1.4")
+    yield row("verified, each at its fastest, ceiling", fastest("ceiling"), fastest("peer", "peer raw"))
 
 
 def upload_unsynced(rig):
@@ -142,12 +146,14 @@ def no_file(rig):
             {
                 "server": Side(Server(ours), job, load),
                 "bare": Side(Server(bare_sdk), job, load),
-                "both": Side(Server(ours), job, load | {"ours": True}),
+                "both": Side(Server(ours), job, load | {"open_client": jobs.our_client}),
+                "middleware": Side(Server(bare_sdk), job, load | {"open_client": jobs.client_with_middleware}),
             }
         )
         each = {side: 1000 * result.seconds / load["calls"] for side, result in results.items()}
         yield Row(f"{work}, our server", "ms", each["server"], each["bare"], "<= 1.1")
         yield Row(f"{work}, our server and client", "ms", each["both"], each["bare"], client_target)
+        yield Row(f"{work}, ceiling for a client", "ms", each["middleware"], each["bare"])
 
     # Many short rounds, because the difference is small.
     trivial = {"calls": rig.scaled(CALLS // 8)}
