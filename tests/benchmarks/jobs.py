@@ -206,6 +206,7 @@ async def sweep(run, count):
         for blob in blobs:
             store.path(blob).write_bytes(b"x")
         await asyncio.gather(*(filler.hold(blob.key, "", 1, blob.dump(), 0, Quota(count, count)) for blob in blobs))
+    os.sync()  # staged files are on the disk, and removing those costs more
     with run.timed():
         await Staging(Settings(), store, SqliteLedger(ledger), {}).sweep()
     assert not any(directory.iterdir())

@@ -34,16 +34,6 @@ async def test_the_declared_size_changes_nothing_that_is_written(tmp_path, size)
     assert (tmp_path / "key").read_bytes() == b"abc"
 
 
-async def test_a_removal_that_fails_spoils_no_other(tmp_path):
-    for name in ("before", "after"):
-        (tmp_path / name).touch()
-    (tmp_path / "directory").mkdir()
-    discards = map(DirectoryStore(tmp_path).discard, map(Blob, ["before", "directory", "missing", "after"]))
-    outcomes = await asyncio.gather(*discards, return_exceptions=True)
-    assert [isinstance(outcome, OSError) for outcome in outcomes] == [False, True, False, False]
-    assert os.listdir(tmp_path) == ["directory"]
-
-
 async def test_an_early_sync_that_fails_fails_the_upload(tmp_path, monkeypatch):
     failures = [OSError(errno.EIO, "the disk failed")]
 

@@ -11,17 +11,13 @@ Job = Callable[[], Any]
 Waiting = list[tuple[Job, asyncio.Future[Any]]]
 
 
-def _run_each(jobs: list[Job]) -> list[Any]:
-    return [job() for job in jobs]
-
-
 class Batches:
     """One thread, to which the jobs that wait at the same time go together.
 
     `run_all` gives a batch's results. If it raises, each job is run again alone, so that only those at fault fail.
     """
 
-    def __init__(self, name: str, run_all: Callable[[list[Job]], list[Any]] = _run_each) -> None:
+    def __init__(self, name: str, run_all: Callable[[list[Job]], list[Any]]) -> None:
         self._thread = ThreadPoolExecutor(1, name)
         self._run_all = run_all
         self._waiting: dict[asyncio.AbstractEventLoop, Waiting] = {}

@@ -6,12 +6,11 @@ import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 from mcp_files.storage.base import Blob, Store
-from mcp_files.storage.batches import Batches
 from mcp_files.storage.threads import in_thread
 
 SYNC_STEP = 8 * 1024**2
@@ -28,7 +27,6 @@ class DirectoryStore(Store):
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._directory = directory
         self._durable = durable
-        self._removals = Batches("mcp-files-discard")
 
     async def stage(self, blob: Blob, chunks: AsyncIterator[bytes]) -> None:
         writer = _Writer(self.path(blob), self._durable)
@@ -59,7 +57,7 @@ class DirectoryStore(Store):
         return blob if found.st_size == blob.info.size else None
 
     async def discard(self, blob: Blob) -> None:
-        await self._removals.submit(partial(self.path(blob).unlink, missing_ok=True))
+        await in_thread(lambda: self.path(blob).unlink(missing_ok=True))
 
     def open(self, blob: Blob) -> BinaryIO:
         return self.path(blob).open("rb")
