@@ -6,6 +6,7 @@ Reads run on the event loop: under WAL they wait for no writer, and each costs l
 
 import errno
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -56,6 +57,7 @@ class SqliteLedger(Ledger):
         self._path = path
         self._durable = durable
         self._writes = Batches("mcp-files-ledger", self._commit)
+        self._local = threading.local()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
         with closing(self._connect()) as db:
@@ -116,9 +118,13 @@ class SqliteLedger(Ledger):
         """Opened on first use, because a connection must not cross a fork."""
         return self._connect()
 
-    @cached_property
+    @property
     def _reader(self) -> sqlite3.Connection:
-        return self._connect()
+        """One for each thread, or a read might join another's snapshot and miss a write that was answered."""
+        if not hasattr(self._local, "reader"):
+            self._local.reader = self._connect()
+        reader: sqlite3.Connection = self._local.reader
+        return reader
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
