@@ -52,10 +52,9 @@ def listing(rig):
 
         return side
 
-    yield (bare := tenfold(rig, "the bare SDK, with strings for files", 500, sides(bare_sdk), target=""))
-    target = f"<= {1.2 * max(10, bare.ratio):.1f}"  # the SDK's own listing grows faster than its input
-    yield tenfold(rig, "file tools, to our client", 500, sides(ours, open_client=jobs.our_client), target)
-    yield tenfold(rig, "file tools and their link variants, to the SDK's", 500, sides(ours), target)
+    yield tenfold(rig, "file tools, to our client", 500, sides(ours, open_client=jobs.our_client))
+    yield tenfold(rig, "file tools and their link variants, to the SDK's", 500, sides(ours))
+    yield tenfold(rig, "the bare SDK, with strings for files", 500, sides(bare_sdk), target="")
 
 
 def sweeper(rig):

@@ -43,7 +43,7 @@ def check_depth(value: Any, limit: int) -> None:
             child
             for node in level
             for child in (node.values() if isinstance(node, dict) else node)
-            if type(child) in (dict, list)
+            if isinstance(child, (dict, list))
         ]
         if not level:
             return
