@@ -1,5 +1,7 @@
 """What the tests of the server checks share."""
 
+import asyncio
+
 from mcp_files_conformance.model import MERGED, Outcome
 from mcp_files_conformance.server.proxy import Defect, with_defect
 from mcp_files_conformance.server.subject import GROUP_FIXTURES
@@ -14,6 +16,13 @@ def named(findings, *outcomes):
         for each in findings.results
         if each.outcome in outcomes
     }
+
+
+def garbling(setup, garble):
+    """Its cases run one at a time, so that each run garbles the same answers."""
+    server = with_defect(setup, Defect("garbles", "", after=garble))
+    server.run.slots = asyncio.Semaphore(1)
+    return server
 
 
 def without_fixtures(setup, calls):

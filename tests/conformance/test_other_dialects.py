@@ -11,7 +11,7 @@ from mcp_files_conformance.registry import all_cases
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.wire import objects_in
-from tests.conformance.findings import ALARMS, named, without_fixtures
+from tests.conformance.findings import ALARMS, garbling, named, without_fixtures
 
 pytestmark = pytest.mark.anyio
 
@@ -125,7 +125,7 @@ async def test_answers_of_the_wrong_shape_are_no_error_of_the_harness(reference,
             found, name = members[turn // 2 % len(members)]
             found[name] = junk
 
-    findings = await check_server(with_defect(reference, Defect("garbles", "", after=garble)), DIALECTS)
+    findings = await check_server(garbling(reference, garble), DIALECTS)
     assert named(findings, Outcome.HARNESS_ERROR) == {}
     assert named(findings, Outcome.FAIL)
 

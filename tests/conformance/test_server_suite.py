@@ -14,7 +14,7 @@ from mcp_files_conformance.server.checks.merged.uploads import TASKS
 from mcp_files_conformance.server.proxy import DEFECTS, Defect, with_defect
 from mcp_files_conformance.server.runner import check_server
 from mcp_files_conformance.wire import INTERNAL_ERROR, MISSING_CAPABILITY, objects_in
-from tests.conformance.findings import ALARMS, named, without_fixtures
+from tests.conformance.findings import ALARMS, garbling, named, without_fixtures
 
 pytestmark = pytest.mark.anyio
 
@@ -190,9 +190,24 @@ async def test_answers_of_the_wrong_shape_are_no_error_of_the_harness(reference,
             found, name = members[turn % len(members)]
             found[name] = junk
 
-    findings = await check_server(with_defect(reference, Defect("garbles", "", after=garble)), [MERGED])
+    findings = await check_server(garbling(reference, garble), [MERGED])
     assert named(findings, Outcome.HARNESS_ERROR) == {}
     assert any(isinstance(each.case, Check) and each.outcome is Outcome.FAIL for each in findings.results)
+
+
+@pytest.mark.parametrize(
+    ("listing", "check"),
+    [("uploads", "upload-targets-are-acceptable"), ("downloads", "download-targets-are-acceptable")],
+)
+async def test_a_target_that_is_no_object_fails_the_server(reference, listing, check):
+    def garble(hop):
+        for found in objects_in(hop.result):
+            if found.get(listing):
+                found[listing] = [None]
+
+    findings = await check_server(garbling(reference, garble), [MERGED], hosts=["claude"])
+    assert named(findings, Outcome.HARNESS_ERROR) == {}
+    assert check in named(findings, Outcome.FAIL)
 
 
 async def test_a_rate_limit_is_waited_out_and_never_fails_a_check(reference):

@@ -58,7 +58,12 @@ def upload_targets(server: Server, reply: Reply) -> list[Target] | None:
         listed = dig(reply.result, "inputRequests", "uploads", "params", "files")
     else:
         listed = reply.result.get("uploads") if reply.result_type == "upload_required" else None
-    return [Target(server, each) for each in listed] if isinstance(listed, list) else None
+    return _targets(server, listed) if isinstance(listed, list) else None
+
+
+def _targets(server: Server, listed: list[Any]) -> list[Target]:
+    """An entry that is no object counts as a target that lacks every member."""
+    return [Target(server, each if isinstance(each, dict) else {}) for each in listed]
 
 
 def expect_no_upload_request(
@@ -72,7 +77,7 @@ def download_targets(server: Server, reply: Reply) -> list[Target]:
     """In the earlier draft, each takes on the `name`, `mimeType` and `size` of its link."""
     if server.dialect != EARLIER:
         listed = dig(reply.result, "_meta", EXTENSION, "downloads")
-        return [Target(server, each) for each in listed] if isinstance(listed, list) else []
+        return _targets(server, listed) if isinstance(listed, list) else []
     links = [(block, dig(block, "_meta", EXTENSION)) for block in reply.content]
     return [
         Target(server, {name: block[name] for name in ("name", "mimeType", "size") if name in block} | members)
