@@ -48,7 +48,9 @@ async def output_of(server: Server, tool: Tool) -> Output:
     structured = [
         each
         for each in objects_in(reply.result.get("structuredContent"))
-        if str(each.get("uri", "")).partition(":")[0] in schemes and each["uri"] not in [uri for _, uri in inputs]
+        if isinstance(named := each.get("uri"), str)
+        and named.partition(":")[0] in schemes
+        and named not in [uri for _, uri in inputs]
     ]
     return Output(tool, reply, blocks, structured)
 

@@ -257,7 +257,10 @@ async def responses_are_within_the_limits(server: Server) -> None:
 @need("claude-short-lived-targets")
 async def upload_target_lasts_20_minutes(server: Server) -> None:
     """An upload target lasts 20 minutes."""
-    expect_lasting((await first_call(server, 1)).targets[0], 20, "the target")
+    call = await first_call(server, 1)
+    with control():
+        target = call.target
+    expect_lasting(target, 20, "the target")
 
 
 @need("claude-short-lived-targets", "SHOULD")
