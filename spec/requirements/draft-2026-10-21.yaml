@@ -64,7 +64,7 @@ texts:
           - draft-2026-10-21/server/inline-file-over-the-limit-is-refused
           - draft-2026-10-21/server/inline-limit-covers-all-files-together
         code:
-          - mcp_files.server.arguments:check_together
+          - mcp_files.server.arguments:check_inline
 
       - id: earlier.negotiation.missing-capability
         section: Negotiation

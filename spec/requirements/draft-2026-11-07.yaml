@@ -164,7 +164,7 @@ texts:
         checks:
           - draft-2026-11-07/client/finds-every-marker
         code:
-          - mcp_files.protocol.markers:find_slots
+          - mcp_files.protocol.markers:SlotFinder.find
           - mcp_files.client.arguments:with_schemas
 
       - id: merged.arguments.schema-requires-shape
@@ -2116,7 +2116,7 @@ texts:
           - draft-2026-11-07/server/inline-file-over-the-limit-is-refused
           - draft-2026-11-07/server/inline-limit-covers-all-files-together
         code:
-          - mcp_files.server.arguments:check_together
+          - mcp_files.server.arguments:check_inline
 
       - id: merged.errors.inline-not-accepted
         section: Errors
@@ -2127,7 +2127,7 @@ texts:
         checks:
           - draft-2026-11-07/server/inline-file-is-refused-where-none-is-taken
         code:
-          - mcp_files.server.arguments:check_together
+          - mcp_files.server.arguments:check_inline
 
       - id: merged.errors.inline-undecodable
         section: Errors

@@ -761,7 +761,7 @@ texts:
         fingerprints: [97595b6395ab]
         unobservable: The text sets no figure, so no accepted size proves that there is none.
         code:
-          - mcp_files.server.arguments:check_together
+          - mcp_files.server.arguments:check_inline
   - name: sep-2356
     url: https://github.com/modelcontextprotocol/modelcontextprotocol/blob/ff9d03efb9e160481d537985128a0fd28a157778/seps/2356-declarative-file-inputs-for-tools-and-elicitation.md
     requirements:

@@ -1,6 +1,7 @@
 """Running an ASGI app on hypercorn, for `serve`."""
 
 import asyncio
+import gc
 import json
 import logging
 import socket
@@ -89,6 +90,7 @@ def run(app: ASGIApp, listener: socket.socket, context: ssl.SSLContext | None) -
     config.errorlog = logging.getLogger("hypercorn.error")
     if logging.getLogger().isEnabledFor(logging.INFO):
         config.accesslog = logging.getLogger("hypercorn.access")
+    gc.freeze()  # or each full collection would walk all that was imported, and stall every request meanwhile
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         runner.run(serve(_draining(app), config))
 

@@ -75,6 +75,11 @@ class Middleware:
 
 
 class McpHttpClient(httpx2.AsyncClient):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if self.headers["connection"] == "keep-alive":  # which HTTP/1.1 implies, and both ends are slow to parse
+            del self.headers["connection"]
+
     def build_request(self, *args: Any, json: Any = None, **options: Any) -> httpx2.Request:
         """On an inline file, the standard library's JSON encoder is several times slower."""
         if json is not None:

@@ -15,6 +15,7 @@ from mcp_files.protocol.errors import JSON
 MARKER = "x-mcp-file"
 
 Location = tuple[str | int, ...]
+IsFile = Callable[[Any], bool]
 
 
 @dataclass(frozen=True)
@@ -31,32 +32,43 @@ class Slot:
         return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.location)[1:]
 
 
-def find_slots(root: JSON, arguments: JSON, is_file: Callable[[Any], bool], limit: int | None = None) -> list[Slot]:
-    """The values that sit under a marker, up to `limit`. Where an unmarked branch competes, `is_file` decides."""
-    promising: dict[int, bool] = {}
+class SlotFinder:
+    """Searches arguments by one schema. It remembers which parts lead to a marker, so keep it for many calls."""
 
-    def is_promising(schema: Any) -> bool:
-        if id(schema) not in promising:
-            promising[id(schema)] = _leads_to_marker(root, schema)
-        return promising[id(schema)]
+    def __init__(self, root: JSON) -> None:
+        self._root = root
+        self._promising: dict[int, bool] = {}
 
-    def walk(schemas: list[Any], value: Any, location: Location) -> Iterator[Slot]:
-        if not any(map(is_promising, schemas)):  # a large argument beside a file costs nothing
+    def find(self, arguments: JSON, is_file: IsFile, limit: int | None = None) -> list[Slot]:
+        """The values that sit under a marker, up to `limit`. Where an unmarked branch competes, `is_file` decides."""
+        return list(islice(self._walk([self._root], arguments, (), is_file), limit))
+
+    def _walk(self, schemas: list[Any], value: Any, location: Location, is_file: IsFile) -> Iterator[Slot]:
+        if not any(map(self._is_promising, schemas)):  # a large argument beside a file costs nothing
             return
-        options = branches(root, *schemas)
+        options = branches(self._root, *schemas)
         marked = [branch for branch in options if is_marked(branch)]
         others = [branch for branch in options if not is_marked(branch) and branch.get("type") != "null"]
         if marked and location and value is not None and (not others or is_file(value)):
             yield Slot(location, value, marked[0])
         elif isinstance(value, dict) and others:
-            fitting = [branch for branch in others if _fits(branch, value)] or others
+            fitting = others if len(others) == 1 else [branch for branch in others if _fits(branch, value)] or others
             for name, member in value.items():
-                yield from walk([_member_schema(branch, name) for branch in fitting], member, (*location, name))
+                inner = [_member_schema(branch, name) for branch in fitting]
+                yield from self._walk(inner, member, (*location, name), is_file)
         elif isinstance(value, list) and others:
             for index, item in enumerate(value):
-                yield from walk([_item_schema(branch, index) for branch in others], item, (*location, index))
+                inner = [_item_schema(branch, index) for branch in others]
+                yield from self._walk(inner, item, (*location, index), is_file)
 
-    return list(islice(walk([root], arguments, ()), limit))
+    def _is_promising(self, schema: Any) -> bool:
+        if id(schema) not in self._promising:
+            self._promising[id(schema)] = _leads_to_marker(self._root, schema)
+        return self._promising[id(schema)]
+
+
+def find_slots(root: JSON, arguments: JSON, is_file: IsFile, limit: int | None = None) -> list[Slot]:
+    return SlotFinder(root).find(arguments, is_file, limit)
 
 
 def branches(root: JSON, *schemas: Any) -> list[JSON]:
@@ -69,13 +81,10 @@ def branches(root: JSON, *schemas: Any) -> list[JSON]:
         if not isinstance(node, dict) or id(node) in seen:
             continue
         seen.add(id(node))
-        inner = [branch for keyword in ("anyOf", "oneOf", "allOf") for branch in _list(node.get(keyword))]
-        if isinstance(node.get("$ref"), str):
-            inner.append(_resolve(root, node["$ref"]))
-        if is_marked(node) or not inner or "properties" in node or "items" in node:
+        inner = [] if is_marked(node) else _alternatives(root, node)
+        if not inner or "properties" in node or "items" in node:
             found.append(node)
-        if not is_marked(node):
-            stack.extend(reversed(inner))
+        stack.extend(reversed(inner))
     return found
 
 
@@ -114,16 +123,21 @@ def fill(arguments: JSON, slots: Sequence[Slot], values: Sequence[Any]) -> JSON:
     return filled
 
 
+def _alternatives(root: JSON, node: JSON) -> list[Any]:
+    inner = [branch for keyword in ("anyOf", "oneOf", "allOf") if keyword in node for branch in _list(node[keyword])]
+    return [*inner, _resolve(root, node["$ref"])] if isinstance(node.get("$ref"), str) else inner
+
+
 def _leads_to_marker(root: JSON, schema: Any) -> bool:
     seen: set[int] = set()
     stack = [schema]
     while stack:
         node = stack.pop()
-        if is_marked(node):
-            return True
-        if id(node) not in seen:
+        if isinstance(node, (dict, list)) and id(node) not in seen:
+            if is_marked(node):
+                return True
             seen.add(id(node))
-            stack.extend(node.values() if isinstance(node, dict) else _list(node))
+            stack.extend(node.values() if isinstance(node, dict) else node)
             if isinstance(reference := _dict(node).get("$ref"), str):
                 stack.append(_resolve(root, reference))
     return False

@@ -30,6 +30,8 @@ NONCE_SIZE = 12
 
 SHARED_KEY_HINT = "if the server has several instances, they need the same MCP_FILES_KEYS"
 
+_COMPACT = json.JSONEncoder(separators=(",", ":"))
+
 
 class Keyring:
     """The first secret signs and seals. All of them verify, so that keys can rotate."""
@@ -151,4 +153,4 @@ def _mac(key: bytes, purpose: str, body: str) -> str:
 
 
 def _dump(payload: Any) -> bytes:
-    return json.dumps(payload, separators=(",", ":")).encode()
+    return _COMPACT.encode(payload).encode()

@@ -35,6 +35,10 @@ class Entry:
         """How an upload request, and the state, name this file."""
         return self.argument.id or self.slot.label
 
+    @property
+    def size(self) -> int:
+        return self.file.size if self.file else self.argument.info.size or 0
+
 
 def check_depth(value: Any, limit: int) -> None:
     level = [value]
@@ -61,15 +65,18 @@ def check_together(arguments: Sequence[Argument], settings: Settings) -> None:
     for file_id, count in Counter(argument.id for argument in arguments if argument.id).items():
         if count > 1:
             raise Refusal(Reason.DUPLICATE_ID, f"{count} files have the id {file_id!r}; give each its own")
-    inline = sum(len(argument.data or b"") for argument in arguments)
+    check_inline(sum(len(argument.data or b"") for argument in arguments), settings)
+
+
+def check_inline(inline: int, settings: Settings) -> None:
     if inline > settings.max_inline_bytes:
         message = f"the call has {inline} bytes inline, over the limit of {settings.max_inline_bytes} (maxInlineBytes)"
         advice = "; send the file out of band" if settings.upload else ""
         raise Refusal(Reason.INLINE_TOO_LARGE, message + advice, maxInlineBytes=settings.max_inline_bytes)
 
 
-def check_total(files: Sequence[FileInfo], settings: Settings) -> None:
-    total = sum(info.size or 0 for info in files)
+def check_total(entries: Sequence[Entry], settings: Settings) -> None:
+    total = sum(entry.size for entry in entries)
     if total > settings.max_call_size:
         message = f"the files have {total} bytes together, over the limit of {settings.max_call_size} (max_call_size)"
         raise Refusal(Reason.TOO_LARGE, message, maxSize=settings.max_call_size, actualSize=total)
@@ -104,13 +111,13 @@ async def confirmed_file(
             info = replace(info, digest=await digest_chunks(file.chunks()))
         if info.digest is None and rule.needs_digest:
             raise Refusal(Reason.DIGEST_MISMATCH, "the tool needs a verified digest, which its destination cannot give")
-        # A digest that nobody could verify is dropped, so that nothing relies on it.
-        replace(declared, digest=info.digest and declared.digest).check_bytes(info.size or 0, info.digest)
+        # A digest that nobody could verify is not held against the file, and the tool is not told of it.
+        declared.check_bytes(info.size or 0, info.digest or declared.digest)
         if store.readable and rule.accept:
             info = replace(info, mime_type=media.judge(rule.accept, info.mime_type, await in_thread(_head, file)))
         elif store.direct and not media.matches(rule.accept, info.mime_type):
             raise media.not_accepted(rule.accept, "the file's type is unknown, and its destination cannot inspect it")
-        return staged_file(store, replace(blob, info=info))
+        return file if info is blob.info else staged_file(store, replace(blob, info=info))
 
 
 def _head(file: File) -> bytes:

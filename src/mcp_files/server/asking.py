@@ -10,7 +10,7 @@ from mcp_files.protocol.encoding import is_data_uri
 from mcp_files.protocol.equality import fingerprint
 from mcp_files.protocol.errors import JSON, Reason, Refusal
 from mcp_files.protocol.files import Rule
-from mcp_files.server.arguments import check_together, file_at_hand
+from mcp_files.server.arguments import check_inline, file_at_hand
 from mcp_files.server.context import Caller
 from mcp_files.server.core import Core
 from mcp_files.server.file import File, Option, rule_from
@@ -70,7 +70,7 @@ class Questions:
         value = member(answer, "content", FIELD)
         argument = (DATA_URI if isinstance(value, str) and is_data_uri(value) else SEP).read_file(value, rule)
         rule.check(argument.info)
-        check_together([argument], self.core.settings)
+        check_inline(len(argument.data or b""), self.core.settings)
         return await file_at_hand(self.core, self.caller.identity, argument, rule)
 
 

@@ -13,7 +13,7 @@ from mcp_files.protocol.dialects.base import Dialect, tool_error
 from mcp_files.protocol.equality import fingerprint
 from mcp_files.protocol.errors import JSON, Reason, Refusal
 from mcp_files.protocol.files import FileInfo
-from mcp_files.protocol.markers import Slot, fill, find_slots
+from mcp_files.protocol.markers import Slot, fill
 from mcp_files.protocol.negotiation import looks_like_file
 from mcp_files.protocol.retry import State
 from mcp_files.protocol.tokens import NONCE_SIZE
@@ -81,15 +81,16 @@ class ToolCall:
             given = {name: value for name, value in self._arguments.items() if value is not None}
             self._arguments = {**self._arguments, **link.required_files(schema), **given}
         is_file = _is_file_or_ask if by_link else looks_like_file
-        slots = find_slots(schema, self._arguments, is_file, limit=core.settings.max_files + 1)
+        slots = self._tool.slots.find(self._arguments, is_file, limit=core.settings.max_files + 1)
         arguments.check_count(len(slots), core.settings)
         self._entries = [entry for slot in slots if (entry := self._read_slot(slot))]
-        arguments.check_together([entry.argument for entry in self._entries], core.settings)
+        if len(self._entries) > 1:
+            arguments.check_together([entry.argument for entry in self._entries], core.settings)
         for entry in self._entries:
             if not entry.argument.pending:
                 with self._blaming(entry.slot, entry.dialect):
                     entry.file = await arguments.file_at_hand(core, self._caller.identity, entry.argument, entry.rule)
-        arguments.check_total(self._infos(), core.settings)
+        arguments.check_total(self._entries, core.settings)
 
     def _read_slot(self, slot: Slot) -> Entry | None:
         rule = rule_of(slot.schema)
@@ -100,7 +101,7 @@ class ToolCall:
         with self._blaming(slot, dialect):
             argument = dialect.read_file(slot.value, rule)
             rule.check(argument.info)
-            arguments.check_together([argument], self._core.settings)  # so that the refusal can name it
+            arguments.check_inline(len(argument.data or b""), self._core.settings)  # so that the refusal can name it
         return Entry(slot, rule, dialect, argument)
 
     def _require_download(self) -> None:
@@ -119,15 +120,14 @@ class ToolCall:
         if not pending:
             return None
         core, caller, by_link = self._core, self._caller, self._request.by_link
-        await core.staging.check_room(caller.identity.owner, sum(entry.argument.info.size or 0 for entry in pending))
+        await core.staging.check_room(caller.identity.owner, sum(entry.size for entry in pending))
         expires, until = soliciting.deadlines(core.settings, len(pending), by_link=by_link)
         binding: dict[str, Any] = {"tool": self._tool.name} if by_link else {"call": self._call_id()}
         validated = self._validated() if any(entry.rule.destination for entry in pending) else {}
         grants = {}
         for entry in pending:
             container = await self._delivery.container(entry.rule.destination, validated, until)
-            grant = soliciting.grant_for(entry, caller, expires, until)
-            grants[entry.key] = replace(grant, container=container, **binding)
+            grants[entry.key] = soliciting.grant_for(entry, caller, expires, until, container=container, **binding)
         state = self._next_state(expires=until, uploads=grants, answers=self._answers)
         if not by_link:
             return self._seal(await soliciting.request_uploads(core, caller, self._draft, grants), state)
@@ -156,7 +156,7 @@ class ToolCall:
         if self._runs_once(state) and not await self._core.staging.consume(state):  # step 4
             raise retry.consumed()
         if self._request.by_link and not state.started:  # only now is there metadata to check
-            arguments.check_total(self._infos(), self._core.settings)
+            arguments.check_total(self._entries, self._core.settings)
             return await self._check()
         return None
 

@@ -11,6 +11,7 @@ from starlette.requests import Request
 from mcp_files.protocol.dialects.link import ASK, required_files
 from mcp_files.protocol.errors import JSON
 from mcp_files.protocol.files import FileInfo
+from mcp_files.protocol.markers import SlotFinder
 from mcp_files.protocol.negotiation import Peer
 from mcp_files.protocol.tokens import owner_id
 from mcp_files.server.file import File, mentions_file
@@ -106,6 +107,10 @@ class Tool:
     @cached_property
     def takes_files(self) -> bool:
         return mentions_file(self.schema)
+
+    @cached_property
+    def slots(self) -> SlotFinder:
+        return SlotFinder(self.schema)
 
     @cached_property
     def may_return_files(self) -> bool:

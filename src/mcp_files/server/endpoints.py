@@ -153,10 +153,9 @@ class Endpoints:
         wants_page = "text/html" in accept or (viewing and "application/json" not in accept)
         if wants_page and request.path_params["name"].startswith(TOKEN_PREFIX):
             response = page.render(self._core.name, grant, answer, http_status, uploaded=not viewing)
-        else:
-            response = JSONResponse(answer, http_status)
-        response.headers.update(PRIVATE)
-        return response
+            response.headers.update(PRIVATE)
+            return response
+        return JSONResponse(answer, http_status, PRIVATE)
 
     async def _respond(self, response: Response, request: Request, send: Send, *, unread: bool) -> None:
         async def send_and_linger(message: Message) -> None:

@@ -70,7 +70,8 @@ class Issuer:
     def _target(self, caller: Caller, dialect: Dialect, method: str, grant: Grant) -> Target:
         include = self._settings.credentials == "include" and isinstance(dialect, Draft)
         form = Form(FILE_FIELD) if method == "POST" else None
-        grant = replace(grant, form=form is not None, include=include)
+        if form or include:
+            grant = replace(grant, form=form is not None, include=include)
         headers = {TOKEN_HEADER: self._keys.sign(DOWNLOAD if method == "GET" else UPLOAD, grant.pack())}
         target = Target(method, None, f"/{SEGMENT}/{grant.id}", headers, form, include, grant.expires)
         style = self._settings.target

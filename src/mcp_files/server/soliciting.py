@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from mcp_files.protocol.dialects import LINK, link
 from mcp_files.protocol.dialects.draft import Draft
@@ -32,7 +33,7 @@ def deadlines(settings: Settings, files: int, *, by_link: bool) -> tuple[int, in
     return now + min(target, state), now + state
 
 
-def grant_for(entry: Entry, caller: Caller, expires: int, keep_until: int) -> Grant:
+def grant_for(entry: Entry, caller: Caller, expires: int, keep_until: int, **binding: Any) -> Grant:
     info, rule = entry.argument.info, entry.rule
     # The arguments bring the name again on the retry, so only a destination needs it now.
     name = safe_name(info.name, info.mime_type) if rule.destination and info.name else None
@@ -48,6 +49,7 @@ def grant_for(entry: Entry, caller: Caller, expires: int, keep_until: int) -> Gr
         name=entry.slot.label if entry.dialect is LINK else name,  # a page says which of a call's files it is for
         accept=rule.accept,
         destination=rule.destination,
+        **binding,
     )
 
 

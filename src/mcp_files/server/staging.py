@@ -129,7 +129,8 @@ class Staging:
         try:
             with _renewing(lambda: self.ledger.extend(blob.key, lease), self._lease):
                 receipt = await store.stage(blob, feed.chunks())
-            blob = replace(blob, info=replace(info, size=feed.size), receipt=receipt)
+            if feed.size != info.size or receipt is not None:
+                blob = replace(blob, info=replace(info, size=feed.size), receipt=receipt)
             if not feed.ended:
                 raise RuntimeError("the store's `stage` returned before it had read the whole file")
             if leased or time.time() >= grant.keep_until:
@@ -183,7 +184,7 @@ class Staging:
         recorded = await self.find(file_id)
         if recorded is None:
             raise _not_arrived(await self.progress(file_id))
-        blob = replace(recorded, token=token)
+        blob = replace(recorded, token=token) if token else recorded
         if blob.destination and await self.ledger.get(f"commit:{blob.key}"):
             return recorded.info, blob
         found = await self.store_for(blob.destination).confirm(blob)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -33,8 +32,8 @@ class Batches:
 
     def _start(self, loop: asyncio.AbstractEventLoop) -> None:
         if batch := [(job, outcome) for job, outcome in self._waiting.pop(loop) if not outcome.cancelled()]:
-            running = loop.run_in_executor(self._thread, self._run, [job for job, _ in batch])
-            running.add_done_callback(partial(self._settle, batch))
+            jobs = [job for job, _ in batch]
+            self._thread.submit(lambda: loop.call_soon_threadsafe(self._settle, loop, batch, self._run(jobs)))
             self._waiting[loop] = []
 
     def _run(self, jobs: list[Job]) -> list[Any]:
@@ -43,8 +42,8 @@ class Batches:
         except Exception as error:
             return [error] if len(jobs) == 1 else [self._run([job])[0] for job in jobs]
 
-    def _settle(self, batch: Waiting, running: asyncio.Future[list[Any]]) -> None:
-        for (_, outcome), result in zip(batch, running.result(), strict=True):
+    def _settle(self, loop: asyncio.AbstractEventLoop, batch: Waiting, results: list[Any]) -> None:
+        for (_, outcome), result in zip(batch, results, strict=True):
             if not outcome.cancelled():
                 (outcome.set_exception if isinstance(result, Exception) else outcome.set_result)(result)
-        self._start(running.get_loop())
+        self._start(loop)

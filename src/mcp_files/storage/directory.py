@@ -51,7 +51,7 @@ class DirectoryStore(Store):
 
     async def confirm(self, blob: Blob) -> Blob | None:
         try:
-            found = await in_thread(self.path(blob).stat)
+            found = self.path(blob).stat()  # of a recent file, so quicker than a hop to a thread
         except FileNotFoundError:
             return None
         return blob if found.st_size == blob.info.size else None
