@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import httpx2
@@ -19,6 +20,8 @@ from mcp_files.client.peer import Peer
 from mcp_files.client.results import plain_resource_result, plain_tool_result
 from mcp_files.protocol.dialects.sep2631 import AUTHORIZE_UPLOAD
 from mcp_files.protocol.errors import JSON
+
+KEPT_REQUESTS = 128
 
 # The SDK sends each request in its caller's context, which is how the middleware and the transport find the call.
 _call: ContextVar[Call | None] = ContextVar("call", default=None)
@@ -75,16 +78,34 @@ class Middleware:
 
 
 class McpHttpClient(httpx2.AsyncClient):
+    """Builds the SDK's requests for less, which wins back some of what the middleware costs."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         if self.headers["connection"] == "keep-alive":  # which HTTP/1.1 implies, and both ends are slow to parse
             del self.headers["connection"]
+        self._bodiless = lru_cache(KEPT_REQUESTS)(self._build_bodiless)
 
-    def build_request(self, *args: Any, json: Any = None, **options: Any) -> httpx2.Request:
-        """On an inline file, the standard library's JSON encoder is several times slower."""
-        if json is not None:
-            options["content"] = to_json(json)  # the SDK has set the Content-Type
-        return super().build_request(*args, **options)
+    def build_request(self, method: str, url: httpx2.URL | str, **options: Any) -> httpx2.Request:
+        if options.keys() != {"json", "headers", "extensions"}:
+            return super().build_request(method, url, **options)
+        body = to_json(options["json"])  # on an inline file, the standard library is several times slower
+        like = self._bodiless(method, url, *options["headers"].items())
+        request = httpx2.Request(
+            method,
+            like.url,
+            headers=like.headers,
+            cookies=self.cookies,
+            stream=httpx2.ByteStream(body),
+            extensions={"timeout": self.timeout.as_dict(), **options["extensions"]},
+        )
+        request.headers["Content-Length"] = str(len(body))
+        request.read()
+        return request
+
+    def _build_bodiless(self, method: str, url: httpx2.URL | str, *headers: tuple[str, str]) -> httpx2.Request:
+        """Merging the headers is most of the work, and they are the same for each call to a tool."""
+        return httpx2.Request(method, url, headers=self.headers | dict(headers))
 
 
 @asynccontextmanager

@@ -46,6 +46,9 @@ class ToolCall:
         self._delivery = Delivery(core.staging, caller.identity, tool.name)
 
     async def answer(self, run: RunTool, elicit: Elicit) -> JSON:
+        tool = self._tool
+        if not (tool.takes_files or tool.always_returns_files or tool.checks or self._request.sealed):
+            return await self._run(run, elicit)
         try:
             with outage_as_refusal():
                 await self._resume()  # steps 1 and 2 of a retry
@@ -220,7 +223,8 @@ class ToolCall:
         await self._delivery.commit(self._entries, self._call_id(), self._validated(), self._next_expiry())
 
     async def _run(self, run: RunTool, elicit: Elicit) -> JSON:
-        filled = self._filled([entry.file for entry in self._entries if entry.file])
+        files = [entry.file for entry in self._entries if entry.file]
+        filled = self._filled(files) if self._entries else self._arguments
         tool_state = self._state.tool_state if self._state else self._request.tool_state
         outbox = Outbox(self._core, self._caller, self._download_dialect)
         questions = Questions(self._core, self._caller, self._answers, elicit)

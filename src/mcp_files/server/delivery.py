@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from mcp_files.protocol.errors import JSON, Reason, Refusal
@@ -59,14 +59,18 @@ class Delivery:
 
     def running(self, entries: Sequence[Entry]) -> AbstractContextManager[None]:
         """While the tool runs, neither its staged files nor its containers expire."""
+        if not (entries or self._containers):
+            return nullcontext()
         staged = [blob for entry in entries if entry.file and (blob := blob_of(entry.file)) and not blob.destination]
         return self._staging.in_use([*staged, *self._held()])
 
     async def finish(self, *, succeeded: bool) -> None:
         """The call is over, so each container is now the backend's own, or litter."""
+        if not (self._containers and (held := self._held())):
+            return
         if not succeeded:
-            await self._staging.withdraw(self._held(), 0)
-        elif held := self._held():
+            await self._staging.withdraw(held, 0)
+        else:
             with best_effort():
                 await self._staging.ledger.release(*(blob.key for blob in held))
 
