@@ -19,6 +19,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from mcp_files import File, Files
 from mcp_files.cli import hosting
+from mcp_files.storage import Ledger
 from mcp_files.storage.threads import in_thread
 from tests.peers import mcp_upload_server
 
@@ -55,6 +56,39 @@ def ours(origin, directory, *, tools=0, **settings):
     for number in range(tools):
         server.add_tool(ingest, name=f"ingest_{number}")
     return server.streamable_http_app()
+
+
+def ours_without_ledger(origin, directory):
+    return ours(origin, directory, ledger=_FreeLedger())
+
+
+class _FreeLedger(Ledger):
+    """The least that a ledger can cost: records in a dictionary, and no expiry, quota, restart or second worker."""
+
+    def __init__(self):
+        self._records = {}
+
+    async def get(self, key):
+        return self._records.get(key)
+
+    async def put(self, key, value, seconds):
+        self._records[key] = value
+
+    async def claim(self, key, value, seconds):
+        is_new = key not in self._records
+        self._records.setdefault(key, value)
+        return is_new
+
+    async def hold(self, *arguments):
+        return True
+
+    extend = release = hold
+
+    async def usage(self, owner):
+        return 0, 0
+
+    async def due(self, limit, seconds):
+        return {}
 
 
 def on_fastmcp(origin, directory, *, files=True):

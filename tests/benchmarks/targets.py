@@ -17,6 +17,7 @@ from tests.benchmarks.servers import (
     bare_store,
     on_fastmcp,
     ours,
+    ours_without_ledger,
     peer,
     stock_download,
 )
@@ -99,12 +100,15 @@ def small(rig, durable=True):
     }
     if durable:  # the peer's SQLite store always syncs
         sides["peer on SQLite"] = Side(Server(peer, {"sqlite": True}), jobs.peer_upload, load)
+        sides["no ledger"] = replace(sides["out of band"], server=Server(ours_without_ledger))
     results = replace(rig, rounds=2 * rig.rounds).alternate(sides)
     rate = {side: load["calls"] / result.seconds for side, result in results.items()}
     yield Row("defaults (inline)", "calls/s", rate["inline"], rate["peer"], ">= 2")
     if durable:
         yield Row("out of band, both on SQLite", "calls/s", rate["out of band"], rate["peer on SQLite"], ">= 1.2")
     yield Row("out of band, the peer's tickets in memory", "calls/s", rate["out of band"], rate["peer"], ">= 1.2")
+    if durable:
+        yield Row("the same, ceiling: our ledger in memory too", "calls/s", rate["no ledger"], rate["peer"])
 
 
 def small_unsynced(rig):

@@ -145,7 +145,7 @@ class Client(mcp.Client):
         if name not in self._peer.schemas:
             known = quotable(", ".join(self._peer.schemas)) or "none"
             raise ToolNotRun(f"The server lists no tool named {name!r}; it has {known}")
-        return self._peer.schemas[name]
+        return self._peer.schemas[name].schema
 
     async def fill_form(self, params: ElicitRequestFormParams, values: Mapping[str, Any]) -> ElicitResult:
         """The answer that accepts an elicitation form, once the files among `values` are sent (SEP-2631)."""

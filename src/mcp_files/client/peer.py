@@ -1,5 +1,7 @@
 """What a client has learnt of its server, and so which dialect it declares and speaks."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from mcp import ClientSession
@@ -15,13 +17,24 @@ from mcp_files.protocol.markers import all_marked
 DIALECTS = (*DRAFTS, SEP.name)
 
 
+@dataclass
+class Listed:
+    """A tool's input schema. Few of a listing's tools are ever called with a file, so it is read only on need."""
+
+    as_sent: JSON
+
+    @cached_property
+    def schema(self) -> JSON:
+        return without_misplaced_markers(self.as_sent)
+
+
 class Peer:
     def __init__(self, dialect: str | None) -> None:
         if dialect is not None and dialect not in DIALECTS:
             raise ValueError(f"dialect must be None or one of {', '.join(DIALECTS)}")
         self.dialect = dialect
         self.speaks_sep = dialect in (None, SEP.name)
-        self.schemas: dict[str, JSON] = {}
+        self.schemas: dict[str, Listed] = {}
         """Input schemas by tool name, from every listing that has passed by."""
         self.drafts: list[Draft] = []
         """The drafts that the server may be speaking."""
@@ -52,7 +65,7 @@ class Peer:
         tools = listing.get("tools")
         for tool in tools if isinstance(tools, list) else []:
             if isinstance(member(tool, "name"), str) and isinstance(tool.get("inputSchema"), dict):
-                self.schemas[tool["name"]] = without_misplaced_markers(tool["inputSchema"])
+                self.schemas[tool["name"]] = Listed(tool["inputSchema"])
 
     def draft_for(self, schema: JSON) -> tuple[Draft, Support]:
         """The draft in which to send files to a tool.

@@ -46,6 +46,12 @@ END;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+USAGE = f"""SELECT coalesce((SELECT size FROM usage WHERE owner = '{EVERYONE}'), 0) AS total,
+    coalesce((SELECT size FROM usage WHERE owner = ?1), 0) AS owned"""
+HOLD = f"""INSERT INTO holds SELECT ?2, ?1, ?3, ?4, ?5, 0
+    FROM ({USAGE}), (SELECT ?3 - coalesce((SELECT size FROM holds WHERE key = ?2), 0) AS growth)
+    WHERE growth <= 0 OR (total + growth <= ?6 AND owned + growth <= ?7)
+    ON CONFLICT (key) DO UPDATE SET size = excluded.size, note = excluded.note"""
 
 
 class DiskFull(OSError):
@@ -78,27 +84,20 @@ class SqliteLedger(Ledger):
     async def claim(self, key: str, value: str, seconds: float) -> bool:
         now = time.time()
         statement = """INSERT INTO records VALUES (?, ?, ?) ON CONFLICT (key)
-            DO UPDATE SET value = excluded.value, until = excluded.until WHERE until <= ? RETURNING 1"""
-        return bool(await self._change(statement, key, value, now + seconds, now))
+            DO UPDATE SET value = excluded.value, until = excluded.until WHERE until <= ?"""
+        return await self._change(statement, key, value, now + seconds, now)
 
     async def hold(self, key: str, owner: str, size: int, note: str, seconds: float, quota: Quota) -> bool:
-        def hold() -> bool:
-            (held,) = self._db.execute("SELECT size FROM holds WHERE key = ?", (key,)).fetchone() or (0,)
-            if size > held and not quota.allows(*(used + size - held for used in _usage(self._db, owner))):
-                return False
-            statement = """INSERT INTO holds VALUES (?, ?, ?, ?, ?, 0)
-                ON CONFLICT (key) DO UPDATE SET size = excluded.size, note = excluded.note"""
-            self._db.execute(statement, (key, owner, size, note, time.time() + seconds))
-            return True
-
-        return await self._write(hold)
+        limits = float(quota.total), float(quota.per_owner)  # which may be past SQLite's integers
+        return await self._change(HOLD, owner, key, size, note, time.time() + seconds, *limits)
 
     async def extend(self, key: str, seconds: float) -> bool:
-        statement = "UPDATE holds SET until = max(until, ?) WHERE key = ? AND NOT due RETURNING 1"
-        return bool(await self._change(statement, time.time() + seconds, key))
+        statement = "UPDATE holds SET until = max(until, ?) WHERE key = ? AND NOT due"
+        return await self._change(statement, time.time() + seconds, key)
 
     async def usage(self, owner: str) -> tuple[int, int]:
-        return _usage(self._reader, owner)
+        ((total, owned),) = self._select(USAGE, owner)
+        return total, owned
 
     async def due(self, limit: int, seconds: float) -> dict[str, str]:
         now = time.time()
@@ -106,7 +105,7 @@ class SqliteLedger(Ledger):
             WHERE key IN (SELECT key FROM holds WHERE until <= ? LIMIT ?) RETURNING key, note"""
         try:
             await self._change("DELETE FROM records WHERE until <= ?", now)
-            return dict(await self._change(statement, now + seconds, now, limit))
+            return await self._write(lambda: dict(self._db.execute(statement, (now + seconds, now, limit))))
         except DiskFull:  # nothing can be marked, and only discarding will make room
             return dict(self._select("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", now, limit))
 
@@ -134,8 +133,9 @@ class SqliteLedger(Ledger):
     def _select(self, statement: str, *parameters: Any) -> list[Any]:
         return self._reader.execute(statement, parameters).fetchall()
 
-    async def _change(self, statement: str, *parameters: Any) -> list[Any]:
-        return await self._write(lambda: self._db.execute(statement, parameters).fetchall())
+    async def _change(self, statement: str, *parameters: Any) -> bool:
+        """Whether any row changed."""
+        return await self._write(lambda: self._db.execute(statement, parameters).rowcount > 0)
 
     async def _write(self, work: Callable[[], T]) -> T:
         try:
@@ -146,11 +146,8 @@ class SqliteLedger(Ledger):
             raise
 
     def _commit(self, writes: list[Job]) -> list[Any]:
+        if len(writes) == 1:
+            return [writes[0]()]
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             return [write() for write in writes]
-
-
-def _usage(db: sqlite3.Connection, owner: str) -> tuple[int, int]:
-    sizes = dict(db.execute("SELECT owner, size FROM usage WHERE owner IN (?, ?)", (EVERYONE, owner)))
-    return sizes.get(EVERYONE, 0), sizes.get(owner, 0)
