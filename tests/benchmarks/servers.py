@@ -19,6 +19,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from mcp_files import File, Files
 from mcp_files.cli import hosting
+from mcp_files.server.uploads import BATCH_BUDGET
 from mcp_files.storage import Ledger
 from mcp_files.storage.threads import in_thread
 from tests.peers import mcp_upload_server
@@ -134,6 +135,7 @@ def bare_sink(origin, directory):
 def bare_store(origin, directory, *, durable):
     """The least that a verified upload can cost: no MCP, but receiving, hashing, writing and syncing all at once."""
     (directory / "files").mkdir()
+    bytes(BATCH_BUDGET)  # as `Uploads` does, so that the allocator keeps its memory
 
     async def app(scope, receive, send):
         digest, batch, more, working, syncing = hashlib.sha256(), [], True, [], None

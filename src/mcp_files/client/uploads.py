@@ -14,7 +14,7 @@ async def send(http: Http, route: Route, source: Source) -> None:
     transfer = Transfer("upload", source.info, route.host)
     headers, head, tail = {}, b"", b""
     if route.target.form:
-        form = envelope(route.target.form, source.info, secrets.token_hex(20))
+        form = envelope(route.target.form, source.info, secrets.token_hex(32))  # a long one is quicker to search for
         headers["Content-Type"], head, tail = form.content_type, form.head, form.tail
     headers["Content-Length"] = str(len(head) + source.size + len(tail))
 
