@@ -64,7 +64,8 @@ def upload(rig, durable=True):
         sides["peer raw", host] = Side(raw, jobs.peer_upload, {"path": path, "raw": True})
         sides["ceiling", host] = Side(Server(bare_store, settings, host), jobs.bare_verified_put, {"path": path})
     sides["ours form", "hypercorn"] = Side(Server(ours, {"durable": durable, "form": True}), jobs.our_upload, verified)
-    rate = {side: path.stat().st_size / MIB / result.seconds for side, result in rig.alternate(sides).items()}
+    results = replace(rig, rounds=2 * rig.rounds).alternate(sides)
+    rate = {side: path.stat().st_size / MIB / result.seconds for side, result in results.items()}
 
     def row(work, our_side, peer_side, target=""):
         return Row(work, "MiB/s", rate[our_side], rate[peer_side], target)

@@ -130,6 +130,17 @@ async def test_answers_of_the_wrong_shape_are_no_error_of_the_harness(reference,
     assert named(findings, Outcome.FAIL)
 
 
+async def test_a_file_block_with_an_empty_uri_is_no_error_of_the_harness(reference):
+    def garble(hop):
+        for block in hop.reply.content:
+            if block["type"] == "file":
+                block["file"]["uri"], hop.result["structuredContent"] = "", {}
+
+    findings = await check_server(garbling(reference, garble), [SEP])
+    assert named(findings, Outcome.HARNESS_ERROR) == {}
+    assert named(findings, Outcome.FAIL)
+
+
 async def test_our_own_link_preferences_are_put_to_no_other_server(reference):
     findings = await check_server(reference, only=["link"])
     assert {each.case.dialect for each in findings.results} & {LINK, "link-reference", MERGED} == {LINK}

@@ -210,6 +210,15 @@ async def test_a_target_that_is_no_object_fails_the_server(reference, listing, c
     assert check in named(findings, Outcome.FAIL)
 
 
+async def test_an_upload_request_with_no_target_leaves_its_lifetime_untested(reference):
+    def garble(hop):
+        if "uploads" in hop.result:
+            hop.result["uploads"] = []
+
+    findings = await check_server(garbling(reference, garble), hosts=["claude"], only=["upload-target-lasts"])
+    assert [each.outcome for each in findings.results] == [Outcome.COULD_NOT_TEST]
+
+
 async def test_a_rate_limit_is_waited_out_and_never_fails_a_check(reference):
     for every, outcome in [(2, Outcome.PASS), (1, Outcome.COULD_NOT_TEST)]:
         counter = itertools.count()

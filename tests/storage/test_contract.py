@@ -159,6 +159,10 @@ async def test_only_extend_moves_a_holds_end_and_never_back(ledger):
     assert await ledger.due(10, LONG) == {"resized": "new"}
 
 
+async def test_a_quota_may_be_as_good_as_endless(ledger):
+    assert await ledger.hold("key", "", 1, "", LONG, Quota(10**30, 10**30))
+
+
 async def test_a_due_hold_goes_to_one_sweeper_and_cannot_be_revived(ledgers):
     for number in range(30):
         await ledgers[0].hold(f"key{number}", "", 1, f"note{number}", -1, ROOMY)

@@ -22,6 +22,7 @@ from mcp_files.protocol.dialects.sep2631 import AUTHORIZE_UPLOAD
 from mcp_files.protocol.errors import JSON
 
 KEPT_REQUESTS = 128
+MCP_REQUEST_OPTIONS = {"json", "headers", "extensions"}  # as the SDK posts a message
 
 # The SDK sends each request in its caller's context, which is how the middleware and the transport find the call.
 _call: ContextVar[Call | None] = ContextVar("call", default=None)
@@ -87,7 +88,7 @@ class McpHttpClient(httpx2.AsyncClient):
         self._bodiless = lru_cache(KEPT_REQUESTS)(self._build_bodiless)
 
     def build_request(self, method: str, url: httpx2.URL | str, **options: Any) -> httpx2.Request:
-        if options.keys() != {"json", "headers", "extensions"}:
+        if options.keys() != MCP_REQUEST_OPTIONS:
             return super().build_request(method, url, **options)
         body = to_json(options["json"])  # on an inline file, the standard library is several times slower
         like = self._bodiless(method, url, *options["headers"].items())

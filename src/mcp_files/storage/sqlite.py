@@ -1,6 +1,7 @@
 """The default ledger: one SQLite file, which the workers of one machine can share.
 
 Writes that wait at the same time share one transaction, and so one sync. None is answered before its commit.
+Each is a single statement, because the writer has to win back the interpreter lock several times for every one.
 Reads run on the event loop: under WAL they wait for no writer, and each costs less than a hop to a thread.
 """
 
@@ -18,6 +19,7 @@ from mcp_files.storage.base import FORMAT, Ledger, Quota
 from mcp_files.storage.batches import Batches, Job
 
 T = TypeVar("T")
+Parameters = tuple[Any, ...] | dict[str, Any]
 
 EVERYONE = "*"
 # The triggers keep running totals, so that a quota check costs the same however much is staged.
@@ -47,10 +49,10 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 USAGE = f"""SELECT coalesce((SELECT size FROM usage WHERE owner = '{EVERYONE}'), 0) AS total,
-    coalesce((SELECT size FROM usage WHERE owner = ?1), 0) AS owned"""
-HOLD = f"""INSERT INTO holds SELECT ?2, ?1, ?3, ?4, ?5, 0
-    FROM ({USAGE}), (SELECT ?3 - coalesce((SELECT size FROM holds WHERE key = ?2), 0) AS growth)
-    WHERE growth <= 0 OR (total + growth <= ?6 AND owned + growth <= ?7)
+    coalesce((SELECT size FROM usage WHERE owner = :owner), 0) AS owned"""
+HOLD = f"""INSERT INTO holds SELECT :key, :owner, :size, :note, :until, 0
+    FROM ({USAGE}), (SELECT :size - coalesce((SELECT size FROM holds WHERE key = :key), 0) AS growth)
+    WHERE growth <= 0 OR (total + growth <= :total AND owned + growth <= :per_owner)
     ON CONFLICT (key) DO UPDATE SET size = excluded.size, note = excluded.note"""
 
 
@@ -75,28 +77,29 @@ class SqliteLedger(Ledger):
             db.executescript(SCHEMA)
 
     async def get(self, key: str) -> str | None:
-        rows = self._select("SELECT value FROM records WHERE key = ? AND until > ?", key, time.time())
+        rows = self._select("SELECT value FROM records WHERE key = ? AND until > ?", (key, time.time()))
         return rows[0][0] if rows else None
 
     async def put(self, key: str, value: str, seconds: float) -> None:
-        await self._change("REPLACE INTO records VALUES (?, ?, ?)", key, value, time.time() + seconds)
+        await self._change("REPLACE INTO records VALUES (?, ?, ?)", (key, value, time.time() + seconds))
 
     async def claim(self, key: str, value: str, seconds: float) -> bool:
         now = time.time()
         statement = """INSERT INTO records VALUES (?, ?, ?) ON CONFLICT (key)
             DO UPDATE SET value = excluded.value, until = excluded.until WHERE until <= ?"""
-        return await self._change(statement, key, value, now + seconds, now)
+        return await self._change(statement, (key, value, now + seconds, now))
 
     async def hold(self, key: str, owner: str, size: int, note: str, seconds: float, quota: Quota) -> bool:
-        limits = float(quota.total), float(quota.per_owner)  # which may be past SQLite's integers
-        return await self._change(HOLD, owner, key, size, note, time.time() + seconds, *limits)
+        row = {"key": key, "owner": owner, "size": size, "note": note, "until": time.time() + seconds}
+        limits = {"total": float(quota.total), "per_owner": float(quota.per_owner)}  # maybe past SQLite's integers
+        return await self._change(HOLD, row | limits)
 
     async def extend(self, key: str, seconds: float) -> bool:
         statement = "UPDATE holds SET until = max(until, ?) WHERE key = ? AND NOT due"
-        return await self._change(statement, time.time() + seconds, key)
+        return await self._change(statement, (time.time() + seconds, key))
 
     async def usage(self, owner: str) -> tuple[int, int]:
-        ((total, owned),) = self._select(USAGE, owner)
+        ((total, owned),) = self._select(USAGE, {"owner": owner})
         return total, owned
 
     async def due(self, limit: int, seconds: float) -> dict[str, str]:
@@ -104,13 +107,13 @@ class SqliteLedger(Ledger):
         statement = """UPDATE holds SET due = 1, until = ?
             WHERE key IN (SELECT key FROM holds WHERE until <= ? LIMIT ?) RETURNING key, note"""
         try:
-            await self._change("DELETE FROM records WHERE until <= ?", now)
+            await self._change("DELETE FROM records WHERE until <= ?", (now,))
             return await self._write(lambda: dict(self._db.execute(statement, (now + seconds, now, limit))))
         except DiskFull:  # nothing can be marked, and only discarding will make room
-            return dict(self._select("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", now, limit))
+            return dict(self._select("SELECT key, note FROM holds WHERE until <= ? LIMIT ?", (now, limit)))
 
     async def release(self, *keys: str) -> None:
-        await self._change(f"DELETE FROM holds WHERE key IN ({','.join('?' * len(keys))})", *keys)
+        await self._change(f"DELETE FROM holds WHERE key IN ({','.join('?' * len(keys))})", keys)
 
     @cached_property
     def _db(self) -> sqlite3.Connection:
@@ -130,10 +133,10 @@ class SqliteLedger(Ledger):
         db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         return db
 
-    def _select(self, statement: str, *parameters: Any) -> list[Any]:
+    def _select(self, statement: str, parameters: Parameters) -> list[Any]:
         return self._reader.execute(statement, parameters).fetchall()
 
-    async def _change(self, statement: str, *parameters: Any) -> bool:
+    async def _change(self, statement: str, parameters: Parameters) -> bool:
         """Whether any row changed."""
         return await self._write(lambda: self._db.execute(statement, parameters).rowcount > 0)
 
@@ -146,7 +149,7 @@ class SqliteLedger(Ledger):
             raise
 
     def _commit(self, writes: list[Job]) -> list[Any]:
-        if len(writes) == 1:
+        if len(writes) == 1:  # a statement is a transaction of its own
             return [writes[0]()]
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
