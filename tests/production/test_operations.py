@@ -176,7 +176,7 @@ def test_a_full_ledger_refuses_uploads_and_does_not_stop_the_sweeper(replica, tm
         f"CREATE TRIGGER on_{event} AFTER {event} ON holds BEGIN {BALLAST}; END" for event in ("INSERT", "UPDATE")
     ]
     for statement in ["CREATE TABLE ballast (bytes)", *growing, "PRAGMA max_page_count = 1"]:
-        asyncio.run(ledger._change(statement, ()))
+        asyncio.run(ledger._change(statement))
     assert "disk is full" in endpoint.put(target_for(endpoint, b"abc"), b"abc").json()["message"]
     clock(3601)
     wait_for(lambda: not staged())

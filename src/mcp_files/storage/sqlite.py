@@ -136,7 +136,7 @@ class SqliteLedger(Ledger):
     def _select(self, statement: str, parameters: Parameters) -> list[Any]:
         return self._reader.execute(statement, parameters).fetchall()
 
-    async def _change(self, statement: str, parameters: Parameters) -> bool:
+    async def _change(self, statement: str, parameters: Parameters = ()) -> bool:
         """Whether any row changed."""
         return await self._write(lambda: self._db.execute(statement, parameters).rowcount > 0)
 
