@@ -21,6 +21,7 @@ from tests.serving import wait_for
 
 MIB = 1024**2
 QUICK_DIVISOR = 250
+ZEROS = bytes(4 * MIB)
 
 # Every process is forked from one that has done the imports, which would otherwise take longer than the work.
 processes = multiprocessing.get_context("forkserver")
@@ -122,6 +123,8 @@ class Rig:
             client = stack.enter_context(ProcessPoolExecutor(1, processes))
 
             def once():
+                if path := side.options.get("path"):
+                    _warm_memory(run.directory, path.stat().st_size)
                 figures = client.submit(_perform, side, run).result()
                 self._settle(run.directory)
                 return figures
@@ -135,6 +138,17 @@ class Rig:
         shutil.rmtree(directory / "client", ignore_errors=True)
         if not self.quick:
             os.sync()
+
+
+def _warm_memory(directory, size):
+    """Fill and free the page cache that a transfer will need, so that every side finds it in the same state.
+
+    A virtual machine may hand its free blocks of 2 MiB back to the host, and they are then ten times slower to fill.
+    That hits a side at random, and spares one whose writes are small enough for the fragments that remain.
+    """
+    with tempfile.TemporaryFile(dir=directory) as file:
+        for _ in range(size * 5 // 4 // len(ZEROS)):
+            file.write(ZEROS)
 
 
 @contextmanager

@@ -19,8 +19,9 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from mcp_files import File, Files
 from mcp_files.cli import hosting
-from mcp_files.server.uploads import BATCH_BUDGET
+from mcp_files.server.uploads import BATCH_BUDGET, MAX_BATCH
 from mcp_files.storage import Ledger
+from mcp_files.storage.directory import SYNC_STEP
 from mcp_files.storage.threads import in_thread
 from tests.peers import mcp_upload_server
 
@@ -138,17 +139,19 @@ def bare_store(origin, directory, *, durable):
     bytes(BATCH_BUDGET)  # as `Uploads` does, so that the allocator keeps its memory
 
     async def app(scope, receive, send):
-        digest, batch, more, working, syncing = hashlib.sha256(), [], True, [], None
+        digest, batch, size, more, working, syncing = hashlib.sha256(), [], 0, True, [], None
         with (directory / "files" / "upload").open("wb", buffering=0) as file:
             while more:
                 message = await receive()
                 batch.append(message["body"])
-                if not (more := message.get("more_body")) or sum(map(len, batch)) >= 2 * 1024**2:
-                    chunk, batch = b"".join(batch), []
-                    await asyncio.gather(*working)
-                    working = [in_thread(digest.update, chunk), in_thread(file.write, chunk)]
-                    if durable and (syncing is None or syncing.done()) and file.tell() % (8 * 1024**2) < len(chunk):
+                size += len(message["body"])
+                if not (more := message.get("more_body")) or size >= MAX_BATCH:
+                    chunk, batch, size = b"".join(batch), [], 0
+                    for job in working:
+                        await job
+                    if durable and (syncing is None or syncing.done()) and file.tell() % SYNC_STEP < len(chunk):
                         syncing = in_thread(os.fsync, file.fileno())
+                    working = [in_thread(digest.update, chunk), in_thread(file.write, chunk)]
             await asyncio.gather(*working)
             if durable:
                 await asyncio.gather(*filter(None, [syncing, in_thread(os.fsync, file.fileno())]))
