@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.production.manual import example
 from tests.production.replicas import BIG, KEY, Replica, environment_of, together
 from tests.protocol import wire
 from tests.server.endpoint import announced
+from tests.serving import wait_for
 from tests.storage.services import Service, certificate, free_port, nginx
 
 LIFETIME = 30
@@ -41,8 +43,10 @@ def test_the_suite_passes_behind_the_manuals_nginx(tmp_path, redis_server, minio
     check = [sys.executable, "-m", "mcp_files", "check", "server", url, "--ca-file", public, "--timeout", "60"]
     check += ["--header", "Authorization: Bearer first-token", "--other-header", "Authorization: Bearer second-token"]
     check += ["--lifetime", str(LIFETIME)] if BIG else []
+    proxy = nginx(tmp_path / "nginx", front, config.replace("/etc/tls", str(key.parent)))
 
-    with together(*replicas, nginx(tmp_path / "nginx", front, config.replace("/etc/tls", str(key.parent)))):
+    with together(*replicas, proxy), ThreadPoolExecutor(1) as pool:
+        stored = pool.submit(wait_for, bucket.contents)  # by the end, the sweeper may have emptied it
         run = subprocess.run([*check, "--json", tmp_path / "checks.json"], capture_output=True, text=True)
 
     assert run.returncode == 0, run.stdout + run.stderr
@@ -51,7 +55,7 @@ def test_the_suite_passes_behind_the_manuals_nginx(tmp_path, redis_server, minio
     print(f"\n{layout}: {dict(outcomes)}; MCP requests by replica: {served}")
     assert outcomes["pass"] > 100
     assert min(served) > sum(served) / 4
-    assert bucket.contents()
+    assert stored.result()
 
 
 def all_at_once(ports, params):
