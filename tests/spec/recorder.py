@@ -12,7 +12,7 @@ VARYING = {
     "state": r"mcpf1s\.[\w-]+",
     "token": r"mcpf1\.[\w-]+\.[\w-]+",
     "file": r"(?<=mcp-file://files/)[\w-]+\.[\w-]+",
-    "boundary": r"\b[0-9a-f]{40}\b",
+    "boundary": r"\b[0-9a-f]{64}\b",
     "id": r"\b[0-9a-f]{24,32}\b",
 }
 
