@@ -50,6 +50,8 @@ def visit(browser):
         page.on("dialog", lambda dialog: complaints.append(dialog))
         page.on("console", lambda note: "Content Security Policy" in note.text and complaints.append(note.text))
         page.on("request", lambda request: request.url == url or complaints.append(request.url))
+        # Playwright catches file choosers some time after the first listener is added, and a key can outrun that.
+        page.on("filechooser", lambda chooser: None)
         page.goto(url)
         return page
 
