@@ -7,6 +7,7 @@ import os
 import pickle
 import threading
 from collections import OrderedDict
+from concurrent.futures import Future
 from pathlib import Path
 
 import anyio
@@ -14,7 +15,7 @@ import pytest
 from mcp.client import MCPMessage
 
 from mcp_files import File
-from mcp_files.client import FileInfo, OutcomeUnknown, ToolNotRun, Upload
+from mcp_files.client import Client, FileInfo, OutcomeUnknown, ToolNotRun, Upload
 from tests.client.scripted import DONE, MARKER, Reply, file_input, file_uri
 
 pytestmark = pytest.mark.anyio
@@ -144,6 +145,23 @@ async def test_the_server_hears_nothing_of_a_file_that_is_not_approved(server, s
             await client.call_tool("tool", {"files": [Upload(b"abc", name="a.txt")]})
     assert asked == [("tool", {"files[0]": FileInfo("a.txt", "text/plain", 3)})]
     assert [message["method"] for message in server.messages] == ["server/discover", "tools/list"]
+
+
+async def test_approval_may_come_from_a_plain_function(server):
+    answers = [False, Future(), True]
+    async with server.client(approve=lambda tool, files: answers.pop(0)) as client:
+        for _ in range(2):
+            with pytest.raises(ToolNotRun, match="not approved"):
+                await client.call_tool("tool", {"file": b"abc"})
+        await client.call_tool("tool", {"file": b"abc"})
+    assert len(server.sent()) == 1
+
+
+async def test_a_progress_hook_that_would_never_run_is_refused(server):
+    async def show(transfer): ...
+
+    with pytest.raises(TypeError, match="on_progress takes a plain function"):
+        Client(server.url, on_progress=show)
 
 
 async def test_progress_is_reported_on_the_event_loop_in_both_directions(server, tmp_path):

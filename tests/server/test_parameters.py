@@ -275,6 +275,15 @@ def test_an_option_on_something_else_than_a_file_is_refused(server):
         server.add_tool(take)
 
 
+@pytest.mark.anyio
+async def test_a_server_without_files_names_the_missing_line(server):
+    @server.tool()
+    def take(file: File): ...
+
+    with pytest.raises(ToolError, match=r"may lack its Files\(server\) line"):
+        await server.call_tool("take", {"file": "data:text/plain;base64,aGk="})
+
+
 def test_files_comes_once_and_before_the_app(server, tmp_path):
     Files(server, state_dir=tmp_path)
     with pytest.raises(RuntimeError, match="already has file support"):

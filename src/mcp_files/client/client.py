@@ -1,5 +1,6 @@
 """The SDK's client, with files."""
 
+import inspect
 import os
 import ssl
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -69,6 +70,8 @@ class Client(mcp.Client):
     def __post_init__(self) -> None:
         if self.http_client and (self.headers or self.auth):
             raise ValueError("with http_client=, set headers and auth on it")
+        if inspect.iscoroutinefunction(self.on_progress):
+            raise TypeError("on_progress takes a plain function: an async one would never be awaited")
         protect_logs()
         self._peer = Peer(self.dialect)
         allow = Allowlist([self.allow] if isinstance(self.allow, str) else self.allow)

@@ -1,5 +1,6 @@
 """From the host's files to the values that stand for them on the wire."""
 
+import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from mcp_files.protocol.files import FileInfo, Rule
 from mcp_files.protocol.markers import Slot, fill
 from mcp_files.redaction import quotable
 
-Approve = Callable[[str | None, Mapping[str, FileInfo]], Awaitable[bool]]
+Approve = Callable[[str | None, Mapping[str, FileInfo]], Awaitable[bool] | bool]
 
 
 @dataclass
@@ -42,7 +43,9 @@ class Sender:
 
         if self.approve and slots:
             files = await in_thread(open_all)
-            if not await self.approve(tool, {file.slot.label: file.source.info for file in files}):
+            answer = self.approve(tool, {file.slot.label: file.source.info for file in files})
+            # A thread's future is truthy before anyone has answered.
+            if not (await answer if inspect.isawaitable(answer) else answer is True):
                 raise Failure("Sending the files was not approved")
             wire_values = await in_thread(lambda: self._describe(call, schema, files))
         else:  # one hop to a thread instead of two, which small calls feel

@@ -146,7 +146,7 @@ def _core_schema() -> CoreSchema:
         # An is-instance schema has no JSON Schema, so it would lose a parameter's description.
         core_schema.no_info_after_validator_function(_require_file, core_schema.any_schema()),
         custom_error_type="file_expected",
-        custom_error_message="Input should be a file, as the tool's schema describes it",
+        custom_error_message="Input should be a file. If one was sent, the server may lack its Files(server) line",
         serialization=core_schema.wrap_serializer_function_ser_schema(_serialize, when_used="json"),
     )
 
