@@ -4,6 +4,7 @@ import base64
 import email
 import json
 import os
+import random
 
 import anyio
 import pytest
@@ -85,9 +86,11 @@ async def test_what_the_schema_requires_is_supplied(server):
     assert (file["name"], file["digest"], base64.b64decode(file["data"])) == ("file.csv", digest(b"abc"), b"abc")
 
 
-async def test_a_digest_is_sent_on_request(server):
-    await call(server, send_digest=True)
-    assert server.sent()[0]["arguments"]["file"]["digest"] == digest(b"abc")
+@pytest.mark.parametrize("size", [0, 3, 2**20, 2**20 + 1, 5 * 2**20 + 1])
+async def test_a_digest_is_sent_on_request(server, size):
+    data = random.Random(size).randbytes(size)
+    await call(server, {"file": data}, send_digest=True)
+    assert server.sent()[0]["arguments"]["file"]["digest"] == digest(data)
 
 
 @pytest.mark.parametrize(

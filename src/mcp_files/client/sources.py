@@ -9,9 +9,11 @@ import stat
 import tempfile
 import threading
 from collections.abc import AsyncIterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -93,9 +95,12 @@ class Source:
         return b"".join(self.chunks())
 
     def add_digest(self) -> None:
-        digest = hashlib.sha256()
-        for chunk in self.chunks():
-            digest.update(chunk)
+        """Nothing can be sent until this is done, so each chunk is hashed while the next is read."""
+        chunks = self.chunks()
+        digest = hashlib.sha256(next(chunks, b""))  # a small file starts no thread
+        with ThreadPoolExecutor(1, "mcp-files-hash") as hasher:  # one thread keeps the order
+            for earlier, _ in pairwise(hasher.submit(digest.update, chunk) for chunk in chunks):
+                earlier.result()  # or the whole file would queue up in memory
         self.info = replace(self.info, digest=to_base64url(digest.digest()))
 
     def _open(self) -> AbstractContextManager[IO[bytes]]:
