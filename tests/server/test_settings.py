@@ -1,7 +1,11 @@
 """Settings, the state directory, and `serve`."""
 
+import os
+import signal
 import socket
 import stat
+import subprocess
+import sys
 from typing import Annotated
 
 import pytest
@@ -145,9 +149,22 @@ def test_serve_prints_what_a_client_needs(tmp_path):
     with reference(tmp_path / "tls", "--tls", "--principals", "2") as served:
         said = served.log.read_text()
         assert all(fact in said for fact in [served.url, served.ca_file, *served.tokens])
-    assert served.process.returncode == 0
     with reference(tmp_path / "plain") as served:
         assert "Plain HTTP is for development" in served.log.read_text()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=lambda stop: stop.name)
+def test_serve_ends_cleanly_from_its_first_word(tmp_path, stop):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    command = [sys.executable, "-m", "mcp_files", "serve", "--tls", "--port", "0", "--state-dir", tmp_path / "state"]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stdout=subprocess.PIPE) as process:
+        first = process.stdout.readline()
+        process.send_signal(stop)
+        process.communicate()
+    assert first.startswith(b"Serving")
+    assert process.returncode == 0
+    assert list(scratch.iterdir()) == []  # where the authority's file was
 
 
 def test_serve_says_why_it_cannot_start(tmp_path):

@@ -4,10 +4,11 @@ import asyncio
 import gc
 import json
 import logging
+import signal
 import socket
 import ssl
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,8 +24,12 @@ from mcp_files_conformance.listen import Authority
 
 if sys.platform == "win32":
     from asyncio import new_event_loop
+
+    STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
 else:
     from uvloop import new_event_loop
+
+    STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 BACKLOG = 1024
 GRACE_SECONDS = 30  # for transfers under way at shutdown
@@ -79,7 +84,10 @@ def announce(path: Path, facts: dict[str, Any]) -> None:
         scratch.replace(path)
 
 
-def run(app: ASGIApp, listener: socket.socket, context: ssl.SSLContext | None) -> None:
+def run(
+    app: ASGIApp, listener: socket.socket, context: ssl.SSLContext | None, on_ready: Callable[[], None] = lambda: None
+) -> None:
+    """Serve until SIGINT or SIGTERM. From the moment that `on_ready` is called, either ends it cleanly."""
     config = _Config()
     config.context = context
     config.bind = [f"fd://{listener.detach()}"]
@@ -91,8 +99,21 @@ def run(app: ASGIApp, listener: socket.socket, context: ssl.SSLContext | None) -
     if logging.getLogger().isEnabledFor(logging.INFO):
         config.accesslog = logging.getLogger("hypercorn.access")
     gc.freeze()  # or each full collection would walk all that was imported, and stall every request meanwhile
-    with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        runner.run(serve(_draining(app), config))
+    with asyncio.Runner(loop_factory=new_event_loop) as runner, _stop_on_signal(runner.get_loop()) as stop:
+        on_ready()
+        runner.run(serve(_draining(app), config, shutdown_trigger=stop.wait))
+
+
+@contextmanager
+def _stop_on_signal(loop: asyncio.AbstractEventLoop) -> Iterator[asyncio.Event]:
+    """Hypercorn would catch these itself, but gives no sign of when it has begun to."""
+    stop = asyncio.Event()
+    earlier = {number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set)) for number in STOP_SIGNALS}
+    try:
+        yield stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def _draining(app: ASGIApp) -> Any:

@@ -72,7 +72,8 @@ def serve(dialects: tuple[str, ...], tokens: tuple[str, ...], principals: int, *
     public_url = reference.files.settings.public_url or ""
     if not (hosting.on_loopback(listener) or public_url.startswith("https:")):
         raise CannotStart("beyond loopback, targets need an https --public-url")
-    with hosting.certificate(options["tls"]) as (ca_file, context):
+
+    def announce(ca_file: Path | None) -> None:
         click.echo(f"Serving {', '.join(reference.files.settings.dialects)} at {url}")
         if ca_file:
             click.echo(f"Certificate authority: {ca_file}")
@@ -87,7 +88,9 @@ def serve(dialects: tuple[str, ...], tokens: tuple[str, ...], principals: int, *
                 hosting.announce(ready_file, {"url": url, "caFile": ca_file and str(ca_file), "tokens": all_tokens})
             except OSError as error:
                 raise CannotStart(f"cannot write {ready_file}: {error.strerror}") from None
-        hosting.run(reference.app(), listener, context)
+
+    with hosting.certificate(options["tls"]) as (ca_file, context):
+        hosting.run(reference.app(), listener, context, on_ready=lambda: announce(ca_file))
 
 
 def _reference(fallback_url: str | None = None, /, **options: Any) -> "Reference":
