@@ -16,6 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
+
 from tests.benchmarks.servers import USAGE_PATH, Server, serve
 from tests.serving import wait_for
 
@@ -167,9 +169,17 @@ def _serving(server, run):
         wait_for(answers)
         yield
     finally:
-        process.terminate()
-        process.join(10)
-        process.kill()
+        _stop(process)
+
+
+def _stop(process):
+    """Granian can miss the signal, and a worker that outlived it would hold our output open for ever."""
+    workers = psutil.Process(process.pid).children(recursive=True) if process.is_alive() else []
+    process.terminate()
+    process.join(10)
+    for each in (process, *workers):
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
 
 
 def _perform(side, run):

@@ -164,7 +164,8 @@ def test_a_store_that_hangs_on_one_file_does_not_stop_the_sweeper(replica, tmp_p
         endpoint.file_uri(body)
         clock(3601)
         wait_for(lambda: "could not be discarded yet" in caplog.text)
-    wait_for(lambda: [path.read_bytes() for path in (tmp_path / "files").iterdir()] == [b"stuck"])
+    wait_for(lambda: len(list((tmp_path / "files").iterdir())) < 2)
+    assert [path.read_bytes() for path in (tmp_path / "files").iterdir()] == [b"stuck"]
 
 
 def test_a_full_ledger_refuses_uploads_and_does_not_stop_the_sweeper(replica, tmp_path, clock, staged):
