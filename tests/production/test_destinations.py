@@ -136,7 +136,7 @@ def test_a_committed_file_is_never_discarded_and_is_committed_once(serve, backen
         assert value_of(endpoint.retry("keep_again", arguments, first)) == {"id": "published", "size": 3}
     endpoint.upload_all(endpoint.call("keep", {"files": [announced(b"litter")]}), b"litter")
     clock(3601)
-    wait_for(lambda: backend.count("DELETE"))
+    wait_for(lambda: len(backend.files) < 2)
     assert (list(backend.files.values()), backend.count("POST")) == ([b"abc"], 1)
 
 
