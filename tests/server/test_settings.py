@@ -159,9 +159,12 @@ def test_serve_ends_cleanly_from_its_first_word(tmp_path, stop):
     scratch.mkdir()
     command = [sys.executable, "-m", "mcp_files", "serve", "--tls", "--port", "0", "--state-dir", tmp_path / "state"]
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stdout=subprocess.PIPE) as process:
-        first = process.stdout.readline()
-        process.send_signal(stop)
-        process.communicate()
+        try:
+            first = process.stdout.readline()
+            process.send_signal(stop)
+            process.communicate()
+        finally:
+            process.kill()  # if the test timed out
     assert first.startswith(b"Serving")
     assert process.returncode == 0
     assert list(scratch.iterdir()) == []  # where the authority's file was
