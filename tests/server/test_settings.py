@@ -149,6 +149,7 @@ def test_serve_prints_what_a_client_needs(tmp_path):
     with reference(tmp_path / "tls", "--tls", "--principals", "2") as served:
         said = served.log.read_text()
         assert all(fact in said for fact in [served.url, served.ca_file, *served.tokens])
+    assert served.process.returncode == 0
     with reference(tmp_path / "plain") as served:
         assert "Plain HTTP is for development" in served.log.read_text()
 
